@@ -1,0 +1,94 @@
+"""What can go into a recipe. Free of numpy, so that `--help` starts at once."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+FEATURES = ("pixels", "equalized", "tan-triggs", "lbp", "gabor")
+# These are still images, so their means and basis vectors can be drawn.
+IMAGE_FEATURES = ("pixels", "equalized", "tan-triggs")
+METRICS = ("euclidean", "cosine", "mahalanobis", "mahalanobis-cosine", "l1", "yang")
+SELECTIONS = ("variance", "fisher", "laplacian")
+KERNELS = ("rbf", "poly")
+
+
+class Method(NamedTuple):
+    """A subspace method, as recipes and evaluation need to know it."""
+
+    summary: str
+    # Its options, with their defaults. None stands for "chosen from the data".
+    options: Mapping[str, Any]
+    metric: str = "euclidean"
+    supervised: bool = False
+    # Its distances depend only on the distances between the training rows,
+    # so it can be fitted on their coordinates in place of their pixels.
+    isometric: bool = True
+    # Its first k components are the k that it would have fitted.
+    nested: bool = True
+    needs_grid: bool = False
+
+
+def _principal(energy: float) -> dict[str, Any]:
+    return {"energy": energy, "components": None, "drop": 0}
+
+
+def _discriminant(summary: str, metric: str = "euclidean", **options: Any) -> Method:
+    return Method(summary, {"components": None, **options}, metric, supervised=True)
+
+
+_INDEPENDENT = {"energy": None, "components": None}
+_GRAPH = {"components": None, "pca_components": None, "neighbors": 4}
+
+METHODS = {
+    "pca": Method("Eigenfaces: the directions of greatest variance", _principal(0.99)),
+    "pca-correlation": Method(
+        "PCA of pixels scaled to unit variance", _principal(0.99), isometric=False
+    ),
+    "ppca": Method(
+        "Probabilistic PCA: posterior means, and a likelihood",
+        {"energy": 0.85, "components": None},
+        "cosine",
+        nested=False,
+    ),
+    "empca": Method(
+        "PCA by expectation-maximisation; takes missing pixels", {"components": None, "drop": 0}
+    ),
+    "symmetric": Method(
+        "PCA of the even and odd mirror parts", _principal(0.99), isometric=False, needs_grid=True
+    ),
+    "2dpca": Method(
+        "PCA of image rows, without flattening",
+        {"energy": 0.85, "components": None},
+        "yang",
+        isometric=False,
+        needs_grid=True,
+    ),
+    "lda": _discriminant("Fisherfaces: PCA, then LDA", "cosine", pca_components=None),
+    "rlda": _discriminant(
+        "LDA with shrunken within-person scatter", "cosine", pca_components=None, shrinkage=0.4
+    ),
+    "nlda": _discriminant("LDA in the null space of the within-person scatter"),
+    "ulda": _discriminant("LDA with uncorrelated components", "cosine"),
+    "olda": _discriminant("LDA with orthonormal components"),
+    "dlda-st": _discriminant("Direct LDA, whitening the total scatter first", "cosine"),
+    "dlda-sb": _discriminant("Direct LDA, whitening the between-person scatter first", "cosine"),
+    "mmc": _discriminant("Maximum margin criterion: between minus within scatter"),
+    "ica1": Method(
+        "ICA I: independent basis images", _INDEPENDENT, "cosine", isometric=False, nested=False
+    ),
+    "ica2": Method("ICA II: independent codes", _INDEPENDENT, "cosine", nested=False),
+    "kpca": Method(
+        "Kernel PCA", {**_principal(0.99), "kernel": "rbf", "gamma": None, "degree": None}
+    ),
+    "lpp": Method("Laplacianfaces: keeps neighbours close", _GRAPH, "cosine"),
+    "npe": Method("Keeps each face's place among its neighbours", _GRAPH, "cosine"),
+    "random": Method(
+        "Gaussian random projection: the baseline", {"components": None}, isometric=False
+    ),
+}
+
+METHOD_OPTIONS = frozenset(name for method in METHODS.values() for name in method.options)
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "classic": {},
+    "accurate": {"method": "rlda", "features": "gabor", "align": True, "mirror": True},
+}

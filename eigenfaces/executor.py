@@ -1,0 +1,89 @@
+"""One `map` for all per-block work: here, on threads, or on a Dask cluster."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from eigenfaces.errors import EigenfacesError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class _Pool:
+    executor: "Executor"
+    width: int
+
+    def map(self, work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
+        # Executor.map would take every task, and so every block, into memory at once.
+        pending = deque()  # type: ignore[var-annotated]
+        try:
+            for task in tasks:
+                pending.append(self.executor.submit(work, task))
+                if len(pending) > self.width:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+_cluster: ContextVar[_Pool | None] = ContextVar("cluster", default=None)
+
+
+def run(
+    work: Callable[[Task], Outcome], tasks: Iterable[Task], *, threads: bool = False
+) -> Iterator[Outcome]:
+    """Yield `work(task)` for each task, in order.
+
+    `threads` is for work that releases the interpreter lock but uses one core at a time.
+    """
+    if pool := _cluster.get():
+        yield from pool.map(work, tasks)
+    elif threads and CORES > 1:
+        from concurrent.futures import ThreadPoolExecutor
+
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(1), ThreadPoolExecutor(CORES) as executor:
+            yield from _Pool(executor, 2 * CORES).map(work, tasks)
+    else:
+        yield from map(work, tasks)
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[None]:
+    """Run the work inside this block on the Dask scheduler at `address`."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise EigenfacesError(
+            '--scheduler needs Dask. Install the cluster extra: pip install ".[cluster]"'
+        ) from error
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise EigenfacesError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`."
+        ) from error
+    with client:
+        if not (threads := sum(client.nthreads().values())):
+            raise EigenfacesError(
+                f"The scheduler has no workers. Start one with `dask worker {address}`."
+            )
+        token = _cluster.set(_Pool(client.get_executor(pure=False), 2 * threads))
+        try:
+            yield
+        finally:
+            _cluster.reset(token)

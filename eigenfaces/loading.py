@@ -1,0 +1,203 @@
+"""From entries to faces: decode, crop or resize, and account for every file."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenfaces import detection, executor, images
+from eigenfaces.arrays import Array, Floats, Integers, Pixels
+from eigenfaces.blocks import Blocks
+from eigenfaces.detection import Box, Framing
+from eigenfaces.errors import DamagedImagesError, InputError
+from eigenfaces.faces import Faces, digests_of
+from eigenfaces.images import Size
+from eigenfaces.progress import log, tracked
+from eigenfaces.sources.entries import Entry
+from eigenfaces.text import counted, some_of
+
+CAMERA_PIXELS = 640 * 480
+_SENSIBLE_PIXELS = 92 * 112
+# From here on decoding outweighs the Python around it, and threads pay.
+_THREADED_PIXELS = 200 * 200
+_PIXELS_PER_TASK = 1 << 20
+_PIXELS_PER_BLOCK = 1 << 22
+_WARNINGS_SHOWN = 10
+
+
+class Cut(NamedTuple):
+    """What one image gave: its faces, main one first, or the reason for none."""
+
+    faces: list[tuple[Pixels, Box | None]]
+    size: Size | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Cutter:
+    """Turns images into faces of one size: whole frames or, given a framing, detected faces."""
+
+    size: Size
+    framing: Framing | None = None
+    mean_face: Floats | None = None  # what to register detected faces to
+    every_face: bool = False
+
+    def cut(self, entries: list[Entry]) -> Iterator[Cut]:
+        """One cut for each entry, in order."""
+        native = _first_size(entries) if len(entries) > 1 else None
+        pixels = max(math.prod(native or self.size), math.prod(self.size))
+        step = max(1, _PIXELS_PER_TASK // pixels // (8 if self.framing else 1))
+        starts = range(0, len(entries), step)
+        tasks = ([_fetched(entry) for entry in entries[at : at + step]] for at in starts)
+        heavy = self.framing is not None or pixels >= _THREADED_PIXELS
+        done = executor.run(self._cut_all, tasks, threads=heavy and len(starts) > 1)
+        for cuts in tracked(done, len(starts), "Reading"):
+            yield from cuts
+
+    def _cut_all(self, contents: list[str | bytes | Array | InputError]) -> list[Cut]:
+        return [self._cut_one(content) for content in contents]
+
+    def _cut_one(self, content: str | bytes | Array | InputError) -> Cut:
+        try:
+            if isinstance(content, InputError):
+                raise content
+            detail = detection.DETAIL if self.framing else 4 * max(self.size)
+            grey, size = images.read(content, at_least=detail)
+        except InputError as error:
+            return Cut([], problem=str(error).rstrip("."))
+        if self.framing is None:
+            return Cut([(images.resized(grey, self.size), None)], size)
+        boxes = detection.find_faces(grey)[: None if self.every_face else 1]
+        crops = [
+            detection.crop(grey, box, self.framing, self.size, self.mean_face) for box in boxes
+        ]
+        shown = [box.within(grey.size, size) for box in boxes]
+        return Cut(list(zip(crops, shown, strict=True)), size)
+
+
+def read_faces(
+    entries: list[Entry], size: Size | None, framing: Framing | None, *, skip_bad: bool = False
+) -> Faces:
+    """Each entry's main face. With no `size`, the images themselves decide it."""
+    first = _first_size(entries) if size is None else None
+    cutter = Cutter(size or _sensible_size([first or (1, 1)]), framing)
+    faces, outcomes = _collect(entries, cutter)
+    problems = [f"{e.source}: {cut.problem}." for e, cut in outcomes if cut.problem]
+    if problems and (not skip_bad or len(problems) == len(entries)):
+        raise _damaged(problems, len(entries))
+    for problem in problems:
+        log.warning("Skipped %s", problem)
+    for entry, cut in outcomes:
+        if not (cut.faces or cut.problem):
+            log.warning("No face was found in %s", entry.source)
+    if not len(faces):
+        raise InputError("No face was found in any image. If they are crops, leave out --detect.")
+    sizes = [cut.size for _, cut in outcomes if cut.size]
+    if size is None:
+        if (chosen := _sensible_size(sizes)) != cutter.size:
+            faces, _ = _collect(entries, replace(cutter, size=chosen))
+        if set(sizes) != {chosen}:
+            log.info("The images were resized to %dx%d; --size chooses another size.", *chosen)
+    if framing is None:
+        warn_of_photos(sizes, cutter.size, "Train with --detect, or crop the faces first.")
+    return faces
+
+
+def warn_of_photos(sizes: list[Size], model_size: Size, advice: str) -> None:
+    """Say so when images look like whole photos and not like face crops."""
+    count = sum(math.prod(size) >= CAMERA_PIXELS and size != model_size for size in sizes)
+    if count:
+        log.warning(
+            "%s camera-sized. Taken whole, a photo is matched by its background. %s",
+            counted(count, "image is", "images are"),
+            advice,
+        )
+
+
+def without_copies(faces: Faces, known: Faces | None = None) -> Faces:
+    """Drop each face whose pixels its person already has, here or in `known`."""
+    if known is not None:
+        # Only the known faces with the same pixels matter, however many there are.
+        same = np.flatnonzero(np.isin(known.digests, faces.digests)).tolist()
+        seen = [(int(known.digests[at]), known.people[at], known.sources[at]) for at in same]
+    else:
+        seen = []
+    owners: dict[int, dict[str, str]] = {}
+    for digest, person, source in seen:
+        owners.setdefault(digest, {})[person] = source
+    kept, copies, shared = [], [], []
+    described = zip(faces.digests.tolist(), faces.people, faces.sources, strict=True)
+    for place, (digest, person, source) in enumerate(described):
+        sources = owners.setdefault(digest, {})
+        if person in sources:
+            copies.append(source)
+            continue
+        if sources:
+            shared.append((*next(iter(sources.items())), person, source))
+        sources[person] = source
+        kept.append(place)
+    for clash in shared[:_WARNINGS_SHOWN]:
+        log.warning("The same image is filed under %s (%s) and under %s (%s).", *clash)
+    if len(shared) > _WARNINGS_SHOWN:
+        log.warning("%d more images are filed under two names.", len(shared) - _WARNINGS_SHOWN)
+    if copies:
+        what = counted(len(copies), "image that repeats", "images that repeat")
+        log.info("Left out %s another of the same person: %s", what, some_of(copies))
+    return faces.select(np.array(kept, np.intp)) if copies else faces
+
+
+def _collect(entries: list[Entry], cutter: Cutter) -> tuple[Faces, list[tuple[Entry, Cut]]]:
+    outcomes: list[tuple[Entry, Cut]] = []
+    digests: list[Integers] = [np.empty(0, np.int64)]
+    per_block = max(1, _PIXELS_PER_BLOCK // math.prod(cutter.size))
+    # An outcome notes that there was a face without holding on to its pixels.
+    placeholder: list[tuple[Pixels, Box | None]] = [(np.empty(0, np.uint8), None)]
+
+    def blocks() -> Iterator[Pixels]:
+        waiting = []
+        for entry, cut in zip(entries, cutter.cut(entries), strict=True):
+            waiting += [face for face, _ in cut.faces]
+            outcomes.append((entry, Cut(cut.faces and placeholder, cut.size, cut.problem)))
+            if waiting and (len(waiting) == per_block or len(outcomes) == len(entries)):
+                block, waiting = np.stack(waiting), []
+                digests.append(digests_of(block))
+                yield block
+
+    pixels = Blocks.collect(blocks())
+    used = [entry for entry, cut in outcomes if cut.faces]
+    people, sources = [entry.person or "" for entry in used], [entry.source for entry in used]
+    return Faces(people, sources, np.concatenate(digests), pixels), outcomes
+
+
+def _fetched(entry: Entry) -> str | bytes | Array | InputError:
+    return entry.content() if callable(entry.content) else entry.content
+
+
+def _first_size(entries: list[Entry]) -> Size | None:
+    for content in map(_fetched, entries):
+        try:
+            if not isinstance(content, InputError):
+                return images.read(content, at_least=64).size
+        except InputError:
+            continue  # It is reported with the others, when all are read.
+    return None
+
+
+def _sensible_size(sizes: list[Size]) -> Size:
+    """Most of the images' own size, unless they are photos; else ORL's area at their shape."""
+    commonest, count = Counter(sizes).most_common(1)[0]
+    if 2 * count > len(sizes) and math.prod(commonest) < CAMERA_PIXELS:
+        return commonest
+    area = min(_SENSIBLE_PIXELS, float(np.median(np.prod(sizes, axis=1))))
+    aspect = float(np.median([width / height for width, height in sizes]))
+    return max(1, round(math.sqrt(area * aspect))), max(1, round(math.sqrt(area / aspect)))
+
+
+def _damaged(problems: list[str], images_given: int) -> DamagedImagesError:
+    advice = " --skip-bad goes on without them." if len(problems) < images_given else ""
+    if len(problems) == 1:
+        return DamagedImagesError(problems[0] + advice.replace("them", "it"))
+    return DamagedImagesError(f"{len(problems):,} images cannot be read.{advice}", tuple(problems))

@@ -1,0 +1,74 @@
+"""Independent component analysis, in Bartlett's two architectures."""
+
+import warnings
+
+import numpy as np
+
+from eigenfaces import linalg
+from eigenfaces.arrays import Floats, Integers
+from eigenfaces.errors import DataError
+from eigenfaces.methods.rows import Rows, Span
+from eigenfaces.progress import log
+from eigenfaces.recipe import Recipe
+from eigenfaces.subspace import Linear
+
+_DEFAULT_COMPONENTS = 40
+_MAX_ROUNDS = 400
+
+
+def independent_images(rows: Rows, labels: Integers, recipe: Recipe, rotate: bool = True) -> Linear:
+    """Architecture I: pixels are the observations, so the basis images come out local."""
+    span = _span(rows, recipe)
+    images = span.axes - span.axes.mean(axis=0, dtype=np.float64)
+    # The symmetric whitening stays closest to the eigenfaces, whatever their order of finding.
+    values, vectors = linalg.positive_eigen(images.T @ images / len(images))
+    if not len(values):
+        raise DataError("The images differ only in brightness. Use --method pca.")
+    whitening = vectors / np.sqrt(values)
+    if len(values) == span.rank:
+        whitening = whitening @ vectors.T
+    if rotate:
+        whitening = whitening @ _unmixing((images @ whitening).astype(rows.dtype), recipe)
+    return _by_variance(span, whitening / np.sqrt(len(images)))
+
+
+def independent_codes(rows: Rows, labels: Integers, recipe: Recipe, rotate: bool = True) -> Linear:
+    """Architecture II: images are the observations, so the codes come out independent."""
+    span = _span(rows, recipe)
+    whitening = np.diag((span.variances * (rows.count - 1) / rows.count) ** -0.5)
+    if rotate:
+        whitening = whitening @ _unmixing(span.coordinates() @ whitening, recipe)
+    return _by_variance(span, whitening)
+
+
+def _span(rows: Rows, recipe: Recipe) -> Span:
+    if recipe.energy or recipe.components:
+        span = rows.principal_axes(recipe.energy, recipe.components)
+    else:
+        span = rows.principal_axes(components=_DEFAULT_COMPONENTS, at_most=True)
+    # FastICA's start, and so its end, would otherwise depend on the solver's choice of signs.
+    return Span(rows, span.as_subspace().basis, span.spectrum, span.total_variance)
+
+
+def _unmixing(whitened: Floats, recipe: Recipe) -> Floats:
+    """The rotation that makes the columns of `whitened` most independent."""
+    from sklearn.decomposition import FastICA
+    from sklearn.exceptions import ConvergenceWarning
+
+    ica = FastICA(whiten=False, max_iter=_MAX_ROUNDS, tol=1e-3, random_state=recipe.seed % 2**32)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        ica.fit(whitened)
+    if ica.n_iter_ >= _MAX_ROUNDS:
+        log.warning(
+            "ICA did not converge in %d rounds: the components are less independent than they "
+            "could be. Euclidean and cosine matches are unaffected. Fewer --components would help.",
+            _MAX_ROUNDS,
+        )
+    rotation: Floats = ica.components_.T
+    return rotation
+
+
+def _by_variance(span: Span, directions: Floats) -> Linear:
+    variances = span.variances @ directions**2 / (directions**2).sum(axis=0)
+    return span.subspace(directions[:, np.argsort(-variances)])

@@ -1,0 +1,48 @@
+"""Kernel PCA."""
+
+import numpy as np
+
+from eigenfaces import linalg
+from eigenfaces.arrays import Integers
+from eigenfaces.errors import DataError
+from eigenfaces.methods.principal import kept_count
+from eigenfaces.methods.rows import NO_VARIANCE, Rows
+from eigenfaces.recipe import Recipe
+from eigenfaces.subspace import Kernel, kernel_matrix
+
+# The model holds its landmarks, and the fit is cubic in their number.
+MAX_LANDMARKS = 2000
+
+
+def kernel_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Kernel:
+    sample = np.random.default_rng(recipe.seed).permutation(rows.count)[:MAX_LANDMARKS]
+    landmarks = rows.select(np.sort(sample)).whole() - rows.mean
+    spread = float(np.einsum("ij,ij->", landmarks, landmarks)) / len(landmarks)
+    if not spread:
+        raise DataError(NO_VARIANCE)
+    # Two faces are on average 2·spread apart, squared: wide enough that all of them interact.
+    gamma = recipe.gamma or 1 / (4 * spread)
+    degree = (recipe.degree or 2) if recipe.kernel == "poly" else None
+    with np.errstate(over="ignore"):
+        matrix = kernel_matrix(landmarks, landmarks, gamma, degree)
+    if not np.abs(matrix).max() < 1e30:
+        raise DataError("The kernel overflows. Lower --gamma or --degree.")
+    kernel_mean = matrix.mean(axis=0)
+    matrix -= kernel_mean
+    values, vectors = linalg.positive_eigen(matrix - matrix.mean(axis=1, keepdims=True))
+    count = kept_count(values, recipe)
+    basis = vectors[:, :count] / np.sqrt(values[:count])
+    variances = values / (len(landmarks) - 1)
+    return Kernel(
+        mean=rows.mean.astype(rows.dtype),
+        basis=(basis * linalg.signs(basis)).astype(rows.dtype),
+        eigenvalues=variances[:count],
+        total_variance=float(variances.sum()),
+        energy=float(values[:count].sum() / values.sum()),
+        spectrum=variances,
+        columns=np.arange(rows.width),
+        landmarks=landmarks.astype(rows.dtype),
+        kernel_mean=kernel_mean.astype(rows.dtype),
+        gamma=gamma,
+        degree=degree,
+    )

@@ -1,0 +1,154 @@
+"""PCA and its close relatives."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from eigenfaces import linalg
+from eigenfaces.arrays import Floats, Integers
+from eigenfaces.blocks import Blocks
+from eigenfaces.errors import DataError
+from eigenfaces.methods.rows import NO_VARIANCE, Rows, Span, require_components
+from eigenfaces.recipe import Recipe
+from eigenfaces.subspace import Linear, RowWise
+
+
+def pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+    return _span(rows, recipe).as_subspace()
+
+
+def correlation_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+    variances = rows.column_variances
+    # A constant pixel has no scale, and gets no weight.
+    scales = np.where(linalg.significant(variances), np.sqrt(variances), np.inf).astype(rows.dtype)
+    standardised = Rows(Blocks.collect(block / scales for block in rows.data))
+    subspace = pca(standardised, labels, recipe)
+    basis = subspace.basis / scales[:, None]
+    return replace(subspace, mean=rows.mean.astype(rows.dtype), basis=basis * linalg.signs(basis))
+
+
+def probabilistic_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+    span = _span(rows, recipe)
+    left_over = max(0.0, span.total_variance - float(span.variances.sum()))
+    noise = left_over / max(1, rows.dimension - span.rank)
+    to_posterior_mean = np.sqrt(np.maximum(span.variances - noise, 0)) / span.variances
+    subspace = span.as_subspace()
+    basis = subspace.basis * to_posterior_mean.astype(rows.dtype)
+    return replace(subspace, basis=basis, noise_variance=noise)
+
+
+def log_likelihood(subspace: Linear, rows: Floats) -> Floats:
+    """The log density of each row under a probabilistic PCA model."""
+    noise, variances = subspace.noise_variance, subspace.eigenvalues
+    if noise is None or not linalg.significant(np.array([noise]), variances[0]).all():
+        raise DataError("A likelihood needs --method ppca, with an --energy below 1.")
+    axes = subspace.basis.astype(np.float64)
+    axes /= np.linalg.norm(axes, axis=0)
+    centred = rows.astype(np.float64) - subspace.mean
+    squares = (centred @ axes) ** 2
+    residuals = (centred**2).sum(axis=1) - squares.sum(axis=1)
+    width, count = axes.shape
+    log_volume = np.log(variances).sum() + (width - count) * np.log(noise)
+    distances = squares @ (1 / variances) + residuals / noise
+    likelihoods: Floats = -(width * np.log(2 * np.pi) + log_volume + distances) / 2
+    return likelihoods
+
+
+def symmetric_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+    height, width = _grid(rows)
+    half = (width + 1) // 2
+    # A left half says all about an even or odd image; the weights keep its length.
+    weights = np.where(np.arange(half) < width // 2, np.sqrt(0.5), 0.5).astype(rows.dtype)
+
+    def fold(images: Floats, parity: int) -> Floats:
+        images = images.reshape(-1, height, width)
+        left, right = images[..., :half] * weights, images[..., : -half - 1 : -1] * weights
+        halves: Floats = left + parity * right
+        return halves.reshape(len(images), -1)
+
+    def unfold(axes: Floats, parity: int) -> Floats:
+        halves = axes.reshape(height, half, -1) * weights[:, None]
+        images = np.zeros((height, width, axes.shape[1]), rows.dtype)
+        images[:, :half] += halves
+        images[:, : -half - 1 : -1] += parity * halves
+        return images.reshape(height * width, -1)
+
+    mean_image = rows.mean.reshape(height, width)
+    mean = ((mean_image + mean_image[:, ::-1]) / 2).ravel().astype(rows.dtype)
+    scatter, axes = [], []
+    for parity in (1, -1):
+        part = Rows(Blocks.collect(fold(batch - mean, parity) for batch in rows.batches()))
+        if any(batch.any() for batch in part.batches()):
+            # The odd parts' true mean is zero, because each mirror image cancels its original.
+            part.mean = np.zeros(part.width)
+            span = part.principal_axes()
+            scatter.append(span.variances)
+            axes.append(unfold(span.axes, parity))
+    if not axes:
+        raise DataError(NO_VARIANCE)
+    variances = np.concatenate(scatter) * 2 * (rows.count - 1) / (2 * rows.count - 1)
+    order = np.argsort(-variances, kind="stable")
+    kept = order[: kept_count(variances[order], recipe)]
+    span = Span(rows, np.hstack(axes).take(kept, axis=1), variances[order], float(variances.sum()))
+    return replace(span.as_subspace(), mean=mean)
+
+
+def two_dimensional_pca(rows: Rows, labels: Integers, recipe: Recipe) -> RowWise:
+    _, width = _grid(rows)
+    mean = rows.mean.astype(rows.dtype)
+    scatter = np.zeros((width, width))
+    for batch in rows.batches(32):
+        lines = (batch - mean).reshape(-1, width)
+        scatter += lines.T @ lines
+    values, vectors = linalg.positive_eigen(scatter / rows.count)
+    count = kept_count(values, recipe)
+    basis = vectors[:, :count].astype(rows.dtype)
+    return RowWise(
+        mean=mean,
+        basis=basis * linalg.signs(basis),
+        eigenvalues=values[:count],
+        total_variance=float(values.sum()),
+        energy=float(values[:count].sum() / values.sum()),
+        spectrum=values,
+    )
+
+
+def random_projection(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+    count = recipe.components or min(300, rows.width)
+    if count > rows.width:
+        raise DataError(f"--components must be at most the {rows.width:,} numbers in a face.")
+    # Drawn a component at a time, so that fewer components are the start of more.
+    draws = np.random.default_rng(recipe.seed).standard_normal((count, rows.width), np.float32)
+    basis = (draws.T / np.sqrt(count)).astype(rows.dtype)
+    codes = rows.times(basis).astype(np.float64)
+    covariance, overlaps = codes.T @ codes / (rows.count - 1), basis.T @ basis
+    total = float(rows.column_variances.sum())
+    if not total:
+        raise DataError(NO_VARIANCE)
+    return Linear(
+        mean=rows.mean.astype(rows.dtype),
+        basis=basis,
+        eigenvalues=np.diag(covariance) / np.diag(overlaps),
+        total_variance=total,
+        energy=min(1.0, float(np.trace(np.linalg.solve(overlaps, covariance))) / total),
+        spectrum=np.empty(0),
+    )
+
+
+def kept_count(values: Floats, recipe: Recipe) -> int:
+    """How many of a whole descending spectrum the recipe keeps."""
+    if not len(values):
+        raise DataError(NO_VARIANCE)
+    if recipe.components is not None:
+        return require_components(recipe.components, len(values))
+    return min(len(values), linalg.count_for_energy(values, values.sum(), recipe.option("energy")))
+
+
+def _span(rows: Rows, recipe: Recipe) -> Span:
+    return rows.principal_axes(recipe.option("energy"), recipe.components)
+
+
+def _grid(rows: Rows) -> tuple[int, int]:
+    if rows.grid is None:
+        raise DataError("This method works on whole images, so it needs their shape.")
+    return rows.grid

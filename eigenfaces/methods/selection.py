@@ -1,0 +1,70 @@
+"""Choosing the most telling pixels before a method sees them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from eigenfaces import linalg
+from eigenfaces.arrays import Floats, Integers
+from eigenfaces.errors import DataError
+from eigenfaces.methods.graph import Graph
+from eigenfaces.methods.rows import Rows
+from eigenfaces.recipe import Recipe
+from eigenfaces.subspace import Kernel, Subspace
+
+_DEFAULT_SHARE = 0.5
+_NEIGHBORS = 5
+
+
+def selected_columns(rows: Rows, labels: Integers, recipe: Recipe) -> Integers:
+    """The best-scoring share of the columns, in ascending order."""
+    score = {"variance": variance_scores, "fisher": fisher_scores, "laplacian": laplacian_scores}
+    scores = score[str(recipe.select)](rows, labels)
+    scores = np.where(linalg.significant(rows.column_variances), scores, -np.inf)
+    count = max(1, round((recipe.keep or _DEFAULT_SHARE) * rows.width))
+    return np.sort(np.argsort(-scores, kind="stable")[:count])
+
+
+def widened(subspace: Subspace, columns: Integers, rows: Rows) -> Subspace:
+    """A subspace fitted on some columns, as one that takes whole rows."""
+    mean = rows.mean.astype(rows.dtype)
+    if isinstance(subspace, Kernel):
+        return replace(subspace, mean=mean, columns=columns)
+    basis = np.zeros((rows.width, subspace.components), rows.dtype)
+    basis[columns] = subspace.basis
+    return replace(subspace, mean=mean, basis=basis)
+
+
+def variance_scores(rows: Rows, labels: Integers) -> Floats:
+    return rows.column_variances
+
+
+def fisher_scores(rows: Rows, labels: Integers) -> Floats:
+    """Variance between people over variance within them."""
+    if not 1 < labels.max() + 1 < rows.count:
+        raise DataError(
+            "--select fisher needs two people, and two images of someone. Use --select variance."
+        )
+    sums, counts = linalg.group_sums(rows.whole(), labels)
+    between = counts @ (sums / counts[:, None] - rows.mean) ** 2
+    total = rows.column_variances * (rows.count - 1)
+    return _ratio(between, total - between)
+
+
+def laplacian_scores(rows: Rows, labels: Integers) -> Floats:
+    """He's Laplacian score, negated: high for pixels that change little between neighbours."""
+    graph = Graph.of(
+        rows.principal_axes(energy=1 if rows.is_small else 0.99).coordinates(), _NEIGHBORS
+    )
+    matrix, scores = rows.whole(), []
+    for start in range(0, rows.width, 256):
+        slab = matrix[:, start : start + 256].astype(np.float64)
+        slab -= graph.degrees @ slab / graph.degrees.sum()
+        roughness = graph.weights @ (slab[graph.first] - slab[graph.second]) ** 2
+        scores.append(-_ratio(roughness, graph.degrees @ slab**2))
+    return np.concatenate(scores)
+
+
+def _ratio(above: Floats, below: Floats) -> Floats:
+    ratio: Floats = above / np.maximum(below, 1e-12 * above + np.finfo(np.float64).tiny)
+    return ratio

@@ -1,0 +1,38 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from eigenfaces import sample
+
+# Resolved now, since each test runs in a folder of its own.
+PUBLIC_SETS = (
+    os.environ.get("EIGENFACES_TEST_DATA") and Path(os.environ["EIGENFACES_TEST_DATA"]).resolve()
+)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def orl(tmp_path_factory):
+    """The demo's 398 ORL faces, a folder per person. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("sample") / "orl"
+    sample.write_orl(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def public_sets():
+    """The folder with the original `orl`, `yale`, `yaleb` and LFW sets."""
+    if not PUBLIC_SETS:
+        pytest.skip("set EIGENFACES_TEST_DATA to a folder with the public face sets")
+    return PUBLIC_SETS
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """Each test runs in an empty folder, with no default model."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("EIGENFACES_MODEL", raising=False)
