@@ -1,0 +1,132 @@
+"""Finds the faces in a photo, and cuts them out as a model's own faces are framed."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from eigenfaces import cascade
+from eigenfaces.arrays import Floats, Pixels
+
+# The least side that a large JPEG is decoded at.
+DETAIL = 1200
+DEFAULT_SIZE = (64, 64)
+
+_SMALLEST_FACE = 30
+# A larger photo is searched at this many pixels, which bounds the time.
+_SEARCHED_PIXELS = 800 * 600
+_SURE_VOTES = 8
+_LEAST_VOTES = 3
+
+
+class Box(NamedTuple):
+    """Where a face is, in pixels from the top left. It may pass the image's edge."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+    def within(self, decoded_size: tuple[int, int], true_size: tuple[int, int]) -> "Box":
+        """This box in the pixels of the image's file, clipped to the image."""
+        corners = np.array([[self.x, self.y], [self.x + self.width, self.y + self.height]])
+        scaled = np.rint(corners / decoded_size * true_size).clip(0, true_size).astype(int)
+        (left, top), (right, bottom) = scaled.tolist()
+        return Box(left, top, right - left, bottom - top)
+
+
+class Framing(NamedTuple):
+    """Where a crop lies against a face's box, with the box's side as the unit."""
+
+    right: float  # from the box's centre to the crop's
+    down: float
+    span: float  # the root of the crop's area
+
+
+DEFAULT_FRAMING = Framing(0.0, 0.0, 1.0)
+
+
+def find_faces(grey: Image.Image) -> list[Box]:
+    """The upright, roughly frontal faces, with the main one, large and central, first."""
+    shrinking = math.sqrt(grey.width * grey.height / _SEARCHED_PIXELS)
+    smallest = max(_SMALLEST_FACE, cascade.WINDOW * shrinking)
+    found = _merged(cascade.face_windows(grey, smallest))
+    faces = [each for each in found if each.votes >= _SURE_VOTES]
+    faces = faces or [each for each in found[:1] if each.votes >= _LEAST_VOTES]
+    faces.sort(key=lambda face: -face.prominence(grey.size))
+    return [face.box() for face in faces]
+
+
+def crop(
+    grey: Image.Image,
+    box: Box,
+    framing: Framing,
+    size: tuple[int, int],
+    mean_face: Floats | None = None,
+) -> Pixels:
+    """The face in `box`, at `size`. Beyond the image, its edge repeats."""
+    side = math.sqrt(box.width * box.height)
+    centre = np.array([box.x + box.width / 2, box.y + box.height / 2])
+    centre += side * np.array([framing.right, framing.down])
+    half = np.array(size) * (side * framing.span / math.sqrt(math.prod(size)) / 2)
+    low, high = np.floor(centre - half).astype(int), np.ceil(centre + half).astype(int)
+    rows = np.arange(low[1], high[1]).clip(0, grey.height - 1)
+    columns = np.arange(low[0], high[0]).clip(0, grey.width - 1)
+    patch = Image.fromarray(np.asarray(grey)[np.ix_(rows, columns)])
+    (left, top), (right, bottom) = centre - half - low, centre + half - low
+    return np.asarray(patch.resize(size, Image.Resampling.LANCZOS, (left, top, right, bottom)))
+
+
+def learn_framing(faces: Pixels) -> Framing:
+    """How crops (n, height, width) are framed; the default if they show no face."""
+    height, width = faces.shape[1:]
+    root_area = math.sqrt(width * height)
+    framings = [
+        ((width / 2 - face.x) / face.side, (height / 2 - face.y) / face.side, root_area / face.side)
+        for pixels in faces
+        for face in _merged(cascade.face_windows(Image.fromarray(pixels), root_area / 4))[:1]
+    ]
+    return Framing(*np.median(framings, axis=0).tolist()) if framings else DEFAULT_FRAMING
+
+
+class _Face(NamedTuple):
+    x: float  # of the centre
+    y: float
+    side: float
+    votes: int  # how many windows found it
+
+    def box(self) -> Box:
+        side = round(self.side)
+        return Box(round(self.x - side / 2), round(self.y - side / 2), side, side)
+
+    def prominence(self, size: tuple[int, int]) -> float:
+        off_centre = math.hypot(self.x / size[0] - 0.5, self.y / size[1] - 0.5)
+        return self.side * math.exp(-2 * off_centre)
+
+
+def _merged(windows: Floats) -> list[_Face]:
+    """One face for each cluster of windows, with the most votes first."""
+    clusters = []
+    while len(windows):
+        centre = windows[0]
+        for _ in range(3):
+            near = _alike(windows, centre)
+            centre = windows[near].mean(axis=0)
+        clusters.append(_Face(*centre.tolist(), int(near.sum())))
+        windows = windows[~near]
+    faces: list[_Face] = []
+    for face in sorted(clusters, key=lambda each: -each.votes):
+        if not any(_overlap(face, other) for other in faces):
+            faces.append(face)
+    return faces
+
+
+def _alike(windows: Floats, centre: Floats) -> Floats:
+    apart = np.hypot(*(windows[:, :2] - centre[:2]).T) / centre[2]
+    alike: Floats = (apart < 0.25) & (abs(np.log(windows[:, 2] / centre[2])) < 0.45)
+    return alike
+
+
+def _overlap(first: _Face, second: _Face) -> bool:
+    return max(abs(first.x - second.x), abs(first.y - second.y)) < max(first.side, second.side) / 2
