@@ -1,11 +1,12 @@
 """The step from faces to feature rows, as a recipe sets it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from PIL import Image
 
-from eigenfaces import alignment, executor, features, filters
+from eigenfaces import alignment, executor, features, filters, images
 from eigenfaces.arrays import Array, Pixels
 from eigenfaces.blocks import Block, Blocks
 from eigenfaces.catalog import IMAGE_FEATURES
@@ -21,32 +22,38 @@ _FACES_PER_TASK = 64
 class Extractor:
     kind: str
     mirror: bool
-    template: Array | None  # what faces are aligned to, if they are
+    width: int
+    height: int
+    template: Array | None = None  # what faces are aligned to, if they are
 
     @classmethod
     def fit(cls, faces: Faces, recipe: Recipe) -> "Extractor":
-        template = None
-        if recipe.align:
-            template = alignment.learn_template(
-                _framed(faces.sample(_TEMPLATE_FACES), recipe.features)
-            )
-        return cls(recipe.features, recipe.mirror, template)
+        extractor = cls(recipe.features, recipe.mirror, *(recipe.size or faces.size))
+        if not recipe.align:
+            return extractor
+        examples = extractor._framed(faces.sample(_TEMPLATE_FACES))
+        return replace(extractor, template=alignment.learn_template(examples))
 
     @property
     def is_plain(self) -> bool:
         return self.kind == "pixels" and not self.mirror and self.template is None
 
+    @property
+    def grid(self) -> tuple[int, int] | None:
+        """Height and width, if a row is an image."""
+        return (self.height, self.width) if self.kind in IMAGE_FEATURES else None
+
     def __call__(self, faces: Pixels) -> Array:
         """Rows (n, d) for faces (n, height, width)."""
         if self.is_plain:
-            return faces.reshape(len(faces), -1)
-        stacks = (_framed(stack, self.kind) for stack in filters.stacks(faces))
+            return self._framed(faces).reshape(len(faces), -1)
+        stacks = map(self._framed, filters.stacks(faces))
         aligned = stacks if self.template is None else map(alignment.Aligner(self.template), stacks)
         return np.concatenate([features.extract(each, self.kind, self.mirror) for each in aligned])
 
     def rows(self, pixels: Blocks) -> Blocks:
         """As a call, for any number of faces."""
-        if self.is_plain:
+        if self.is_plain and next(iter(pixels)).shape[1:] == self.grid:
             return Blocks(Block(each.rows, partial(self._of_block, each)) for each in pixels.blocks)
         tasks = -(-len(pixels) // _FACES_PER_TASK)
         rows = executor.run(self, pixels.batches(_FACES_PER_TASK), threads=tasks > 1)
@@ -55,7 +62,10 @@ class Extractor:
     def _of_block(self, block: Block) -> Array:
         return self(block.read())
 
-
-def _framed(faces: Pixels, kind: str) -> Array:
-    """Shrink faces early when their features will, which makes aligning them cheaper."""
-    return faces if kind in IMAGE_FEATURES else filters.squared(faces, features.LOCAL_SIDE)
+    def _framed(self, faces: Pixels) -> Array:
+        # Stored faces keep their size when a model is retrained at another, so nothing is lost.
+        if faces.shape[1:] != (self.height, self.width):
+            size = self.width, self.height
+            faces = np.stack([images.resized(Image.fromarray(face), size) for face in faces])
+        # Shrinking early, when the features will anyway, makes aligning cheaper.
+        return faces if self.grid else filters.squared(faces, features.LOCAL_SIDE)

@@ -47,6 +47,8 @@ class Faces:
 
     def select(self, indices: Integers) -> "Faces":
         """The faces at ascending `indices`."""
+        if len(indices) == len(self):
+            return self
         places = indices.tolist()
         return Faces(
             [self.people[place] for place in places],

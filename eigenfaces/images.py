@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -160,6 +161,13 @@ def as_bytes(samples: Array) -> Pixels:
     if samples.dtype == np.uint8:
         return samples
     return _to_bytes(samples, white_level(samples))
+
+
+def filled(faces: Array, fill: Callable[[Array], Array]) -> Pixels:
+    """Faces with NaN pixels as grey levels, once `fill` has completed their rows."""
+    scale = 255 / white_level(np.nan_to_num(faces))
+    rows = faces.reshape(-1, faces.shape[-2] * faces.shape[-1]) * scale
+    return _to_bytes(fill(rows), 255).reshape(faces.shape)
 
 
 def _to_bytes(samples: Array, white: float) -> Pixels:

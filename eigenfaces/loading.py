@@ -57,6 +57,17 @@ class Cutter:
         for cuts in tracked(done, len(starts), "Reading"):
             yield from cuts
 
+    def every_one(self, entries: list[Entry]) -> Pixels:
+        """The main face of each entry. It is an error for one to have none."""
+        faces = []
+        for entry, cut in zip(entries, self.cut(entries), strict=True):
+            if not cut.faces:
+                raise InputError(f"{entry.source}: {cut.problem or 'no face was found'}.")
+            faces.append(cut.faces[0][0])
+        if not faces:
+            raise InputError("No images were given.")
+        return np.stack(faces)
+
     def _cut_all(self, contents: list[str | bytes | Array | InputError]) -> list[Cut]:
         return [self._cut_one(content) for content in contents]
 
@@ -78,12 +89,9 @@ class Cutter:
         return Cut(list(zip(crops, shown, strict=True)), size)
 
 
-def read_faces(
-    entries: list[Entry], size: Size | None, framing: Framing | None, *, skip_bad: bool = False
-) -> Faces:
-    """Each entry's main face. With no `size`, the images themselves decide it."""
-    first = _first_size(entries) if size is None else None
-    cutter = Cutter(size or _sensible_size([first or (1, 1)]), framing)
+def load_faces(entries: list[Entry], given: Cutter | None, *, skip_bad: bool = False) -> Faces:
+    """Each entry's main face. With no cutter `given`, the images themselves decide the size."""
+    cutter = given or Cutter(_sensible_size([_first_size(entries) or (1, 1)]))
     faces, outcomes = _collect(entries, cutter)
     problems = [f"{e.source}: {cut.problem}." for e, cut in outcomes if cut.problem]
     if problems and (not skip_bad or len(problems) == len(entries)):
@@ -96,29 +104,29 @@ def read_faces(
     if not len(faces):
         raise InputError("No face was found in any image. If they are crops, leave out --detect.")
     sizes = [cut.size for _, cut in outcomes if cut.size]
-    if size is None:
+    if given is None:
         if (chosen := _sensible_size(sizes)) != cutter.size:
             faces, _ = _collect(entries, replace(cutter, size=chosen))
         if set(sizes) != {chosen}:
             log.info("The images were resized to %dx%d; --size chooses another size.", *chosen)
-    if framing is None:
-        warn_of_photos(sizes, cutter.size, "Train with --detect, or crop the faces first.")
+    if cutter.framing is None:
+        warn_of_photos(sizes, faces.size)
     return faces
 
 
-def warn_of_photos(sizes: list[Size], model_size: Size, advice: str) -> None:
+def warn_of_photos(sizes: list[Size], model_size: Size) -> None:
     """Say so when images look like whole photos and not like face crops."""
     count = sum(math.prod(size) >= CAMERA_PIXELS and size != model_size for size in sizes)
     if count:
         log.warning(
-            "%s camera-sized. Taken whole, a photo is matched by its background. %s",
+            "%s camera-sized. Taken whole, a photo is matched by its background. "
+            "Add --detect, or crop the faces first.",
             counted(count, "image is", "images are"),
-            advice,
         )
 
 
-def without_copies(faces: Faces, known: Faces | None = None) -> Faces:
-    """Drop each face whose pixels its person already has, here or in `known`."""
+def distinct(faces: Faces, known: Faces | None = None) -> Integers:
+    """The faces whose pixels their person does not already have, here or in `known`."""
     if known is not None:
         # Only the known faces with the same pixels matter, however many there are.
         same = np.flatnonzero(np.isin(known.digests, faces.digests)).tolist()
@@ -146,7 +154,7 @@ def without_copies(faces: Faces, known: Faces | None = None) -> Faces:
     if copies:
         what = counted(len(copies), "image that repeats", "images that repeat")
         log.info("Left out %s another of the same person: %s", what, some_of(copies))
-    return faces.select(np.array(kept, np.intp)) if copies else faces
+    return np.array(kept, np.intp)
 
 
 def _collect(entries: list[Entry], cutter: Cutter) -> tuple[Faces, list[tuple[Entry, Cut]]]:

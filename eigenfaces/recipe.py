@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -25,6 +25,8 @@ _LEAST_WHOLE = {
     "degree": 1,
     "drop": 0,
     "seed": 0,
+    "top": 1,
+    "repeats": 1,
 }
 _GREATEST_REAL = {
     "energy": 1.0,
@@ -113,6 +115,14 @@ class Recipe:
     def distance(self) -> str:
         """The metric in force."""
         return self.metric or METHODS[self.method].metric
+
+    @property
+    def second_opinion(self) -> bool:
+        """Whether verdicts also compare outlines, which add nothing to lighting-proof features."""
+        return self.features in ("pixels", "equalized")
+
+    def with_default_counts(self) -> Self:
+        return replace(self, components=None, pca_components=None, neighbors=None)
 
     @property
     def label(self) -> str:

@@ -1,7 +1,7 @@
 """Finding the images in whatever a user gives: files, folders, archives, lists or arrays."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from eigenfaces.arrays import Array
 from eigenfaces.errors import InputError, UsageError
+from eigenfaces.images import as_bytes
 from eigenfaces.progress import log
 from eigenfaces.sources import folders, layouts, matrices
 from eigenfaces.sources.entries import Entry, Survey, Tree, looks_like_image
@@ -25,10 +26,9 @@ _MATRICES = (".npz", ".mat")
 
 @dataclass
 class Finder:
-    """Turns data into entries. `scale` brings a stack of images to 256 grey levels."""
+    """Turns data into entries."""
 
     survey: Survey
-    scale: Callable[[Array], Array]
     size: tuple[int, int] | None = None
 
     def probes(self, data: Data) -> list[Entry]:
@@ -132,7 +132,7 @@ class Finder:
         if images.ndim not in (3, 4):
             raise InputError(f"{name} has shape {images.shape}; images are (count, height, width).")
         try:
-            scaled = self.scale(images)
+            scaled = as_bytes(images)
         except InputError as error:
             raise InputError(f"{name}: {error}.") from error
         return [Entry(f"{name}[{index}]", image) for index, image in enumerate(scaled)]

@@ -10,9 +10,7 @@ from typing import NamedTuple
 from eigenfaces.arrays import Array
 from eigenfaces.errors import InputError
 
-IMAGE_SUFFIXES = frozenset(
-    [".pgm", ".ppm", ".pnm", ".pbm", ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".heic", ".heif"]
-)
+_IMAGE_SUFFIX = re.compile(r"\.(p[bgnp]m|png|jpe?g|jpe|jfif|bmp|gif|tiff?|webp|hei[cf])\Z", re.I)
 SIGNATURE_BYTES = 16
 _SIGNATURES = re.compile(
     rb"P[1-6]\s+[#0-9]|\x89PNG|\xff\xd8\xff|BM.{4}\0{4}|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF.{4}WEBP"
@@ -69,7 +67,7 @@ class Survey:
 
 
 def has_image_suffix(name: str) -> bool:
-    return name[name.rfind(".") :].lower() in IMAGE_SUFFIXES
+    return _IMAGE_SUFFIX.match(name, name.rfind(".")) is not None
 
 
 def looks_like_image(head: bytes) -> bool:

@@ -11,7 +11,8 @@ _COPY = re.compile(r"(?:\s*\(\d+\)|(?: -)? copy(?: \d+)?)+$", re.IGNORECASE)
 _NOBODY = re.compile(
     r"[\W_]*(?:(?:img|image|dsc[nf]?|pxl|pict?|picture|photo|frame|face|scan|capture|cam|snapshot"
     r"|untitled|win|mvimg|gopr|dji|probe|test|train|sample)(?:[\W_]*e?\d.*)?"
-    r"|(?:screen ?shot|whatsapp image|photo on)\b.*|p\d{7}|(?:19|20)\d\d-?\d\d-?\d\d(?:\D.*|\d{6,})?)",
+    r"|(?:screen ?shot|whatsapp image|photo on)\b.*|p\d{7}"
+    r"|(?:19|20)\d\d-?\d\d-?\d\d(?:\D.*|\d{6,})?)",
     re.IGNORECASE,
 )
 _NUMBER_PAIR = re.compile(r"(\d+)[-_. ]+(\d+)")
@@ -100,7 +101,7 @@ def _by_glued_number(stems: list[str], known: set[str]) -> tuple[dict[str, str],
 
 
 def _by_condition(stems: list[str], known: set[str]) -> tuple[dict[str, str], str | None]:
-    """`ann_sad, ann_happy, bo_sad, bo_happy` are two people; `Ann_Lee, Bo_Ray` are as they stand."""
+    """`ann_sad, ann_happy, bo_sad, bo_happy` are two people; `Ann_Lee, Bo_Ray` stay whole."""
     pairs = [match for match in map(_TWO_WORDS.fullmatch, stems) if match]
     firsts, seconds = (Counter(pair[part] for pair in pairs) for part in (1, 2))
     shared = [pair for pair in pairs if firsts[pair[1]] > 1]

@@ -1,0 +1,3 @@
+from eigenfaces.cli import main
+
+main()

@@ -1,0 +1,46 @@
+"""Fitting on some rows and matching others, as calibration and evaluation both do."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenfaces import methods
+from eigenfaces.arrays import Floats, Integers
+from eigenfaces.catalog import METHODS
+from eigenfaces.matching import Gallery
+from eigenfaces.methods.rows import Rows
+from eigenfaces.recipe import Recipe
+from eigenfaces.subspace import Subspace
+
+
+class Fold(NamedTuple):
+    """Ascending indices of the rows in each role."""
+
+    fitted: Integers
+    gallery: Integers
+    probes: Integers
+
+
+def reusable(rows: Rows, recipe: Recipe) -> Rows:
+    """Rows that give the recipe the same distances, and that are cheap to fit many times.
+
+    This is how folds share one Gram matrix.
+    """
+    return rows.compressed() if METHODS[recipe.method].isometric and not recipe.select else rows
+
+
+def fit(rows: Rows, labels: Integers, fold: Fold, recipe: Recipe) -> Subspace:
+    return methods.fit(rows.select(fold.fitted), labels[fold.fitted], recipe, distances_only=True)
+
+
+def project(
+    rows: Rows, labels: Integers, fold: Fold, recipe: Recipe, subspace: Subspace
+) -> tuple[Gallery, Floats]:
+    """The fold's gallery, and its probes ready to be matched with it."""
+    metric = methods.fit_metric(rows.select(fold.fitted), subspace, recipe)
+    codes = metric.prepare(codes_of(rows, subspace))
+    return Gallery(codes[fold.gallery], labels[fold.gallery], metric), codes[fold.probes]
+
+
+def codes_of(rows: Rows, subspace: Subspace) -> Floats:
+    return np.concatenate([subspace.project(batch) for batch in rows.batches(256)])

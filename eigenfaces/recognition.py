@@ -1,0 +1,101 @@
+"""Recognising images: from a stream of files to a stream of answers."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenfaces import detection, loading
+from eigenfaces.detection import Box
+from eigenfaces.loading import Cut, Cutter
+from eigenfaces.model import Matches, Model
+from eigenfaces.sources.entries import Entry
+from eigenfaces.verdicts import Verdict
+
+_PIXELS_PER_BATCH = 1 << 23
+_FACES_FOR_FRAMING = 32
+
+
+class Candidate(NamedTuple):
+    """A person, with their gallery image that is nearest to a probe."""
+
+    person: str
+    distance: float
+    image: str
+
+
+@dataclass(frozen=True)
+class Recognition:
+    """The answer for one face, or for one image that gave none."""
+
+    probe: str
+    verdict: Verdict
+    candidates: tuple[Candidate, ...] = ()  # nearest first
+    box: Box | None = None  # where in the image the face was detected
+    error: str | None = None
+
+    @property
+    def person(self) -> str | None:
+        """The nearest person, for `match` and `uncertain`."""
+        named = self.verdict in (Verdict.MATCH, Verdict.UNCERTAIN)
+        return self.candidates[0].person if named else None
+
+    @property
+    def distance(self) -> float | None:
+        return self.candidates[0].distance if self.candidates else None
+
+
+def cutter_for(model: Model, detect: bool | None = None, *, every_face: bool = False) -> Cutter:
+    """What turns new images into faces like the model's own."""
+    if not (model.recipe.detect if detect is None else detect):
+        return Cutter(model.size)
+    if model.recipe.detect:
+        return Cutter(model.size, detection.DEFAULT_FRAMING, every_face=every_face)
+    framing = detection.learn_framing(model.faces.sample(_FACES_FOR_FRAMING))
+    return Cutter(model.size, framing, model.mean_face, every_face)
+
+
+def recognize(
+    model: Model,
+    entries: list[Entry],
+    cutter: Cutter,
+    *,
+    top: int = 1,
+    closed_set: bool = False,
+    false_accept: float | None = None,
+) -> Iterator[Recognition]:
+    """An answer for each face, in input order."""
+    pending = zip(entries, cutter.cut(entries), strict=True)
+    sizes = []
+    while batch := list(islice(pending, max(1, _PIXELS_PER_BATCH // model.mean_face.size))):
+        sizes += [cut.size for _, cut in batch if cut.size]
+        faces = [face for _, cut in batch for face, _ in cut.faces]
+        found = _named(model, model.match(np.stack(faces), top, false_accept)) if faces else iter(())
+        yield from _answers(batch, found, closed_set)
+    if cutter.framing is None:
+        loading.warn_of_photos(sizes, model.size)
+
+
+def _named(model: Model, matches: Matches) -> Iterator[tuple[Verdict, tuple[Candidate, ...]]]:
+    people, sources = model.faces.people, model.faces.sources
+    each = zip(matches.verdicts, matches.images.tolist(), matches.distances.tolist(), strict=True)
+    for verdict, images, distances in each:
+        pairs = zip(images, distances, strict=True)
+        yield verdict, tuple(Candidate(people[at], distance, sources[at]) for at, distance in pairs)
+
+
+def _answers(
+    batch: Iterable[tuple[Entry, Cut]],
+    found: Iterator[tuple[Verdict, tuple[Candidate, ...]]],
+    closed_set: bool,
+) -> Iterator[Recognition]:
+    for entry, cut in batch:
+        if cut.problem:
+            yield Recognition(entry.source, Verdict.ERROR, error=cut.problem + ".")
+        elif not cut.faces:
+            yield Recognition(entry.source, Verdict.NO_FACE)
+        for _, box in cut.faces:
+            verdict, candidates = next(found)
+            yield Recognition(entry.source, Verdict.MATCH if closed_set else verdict, candidates, box)
