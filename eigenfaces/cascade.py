@@ -52,7 +52,7 @@ def face_windows(grey: Image.Image, smallest: float) -> Floats:
 
 
 def _pyramid(grey: Image.Image, smallest: float) -> list[Pixels]:
-    levels = []
+    levels: list[Pixels] = []
     scale, source = smallest / WINDOW, grey
     while min(size := (round(grey.width / scale), round(grey.height / scale))) >= (
         WINDOW - 2 * _MARGIN + 2

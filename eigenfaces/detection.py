@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from eigenfaces import cascade
 from eigenfaces.arrays import Floats, Pixels
@@ -16,8 +16,12 @@ DEFAULT_SIZE = (64, 64)
 _SMALLEST_FACE = 30
 # A larger photo is searched at this many pixels, which bounds the time.
 _SEARCHED_PIXELS = 800 * 600
-_SURE_VOTES = 8
-_LEAST_VOTES = 3
+# Textures draw a few windows to one spot by chance; a clear face draws dozens.
+_SURE_VOTES = 10
+
+_CLOSE_LOOK_SIDE = 120
+_CLOSE_LOOK_TILTS = (-12, 0, 12)  # degrees
+_CLOSE_LOOK_EVIDENCE = 3
 
 
 class Box(NamedTuple):
@@ -44,7 +48,7 @@ class Framing(NamedTuple):
     span: float  # the root of the crop's area
 
 
-DEFAULT_FRAMING = Framing(0.0, 0.0, 1.0)
+DEFAULT_FRAMING = Framing(0.0, 0.03, 0.9)
 
 
 def find_faces(grey: Image.Image) -> list[Box]:
@@ -52,8 +56,7 @@ def find_faces(grey: Image.Image) -> list[Box]:
     shrinking = math.sqrt(grey.width * grey.height / _SEARCHED_PIXELS)
     smallest = max(_SMALLEST_FACE, cascade.WINDOW * shrinking)
     found = _merged(cascade.face_windows(grey, smallest))
-    faces = [each for each in found if each.votes >= _SURE_VOTES]
-    faces = faces or [each for each in found[:1] if each.votes >= _LEAST_VOTES]
+    faces = [face for face in found if face.votes >= _SURE_VOTES] or _close_look(grey)
     faces.sort(key=lambda face: -face.prominence(grey.size))
     return [face.box() for face in faces]
 
@@ -85,7 +88,7 @@ def learn_framing(faces: Pixels) -> Framing:
     framings = [
         ((width / 2 - face.x) / face.side, (height / 2 - face.y) / face.side, root_area / face.side)
         for pixels in faces
-        for face in _merged(cascade.face_windows(Image.fromarray(pixels), root_area / 4))[:1]
+        for face in _close_look(Image.fromarray(pixels))
     ]
     return Framing(*np.median(framings, axis=0).tolist()) if framings else DEFAULT_FRAMING
 
@@ -96,6 +99,11 @@ class _Face(NamedTuple):
     side: float
     votes: int  # how many windows found it
 
+    @property
+    def evidence(self) -> float:
+        """A larger face has fewer places to turn up by chance, so its votes count for more."""
+        return self.votes * self.side
+
     def box(self) -> Box:
         side = round(self.side)
         return Box(round(self.x - side / 2), round(self.y - side / 2), side, side)
@@ -105,18 +113,39 @@ class _Face(NamedTuple):
         return self.side * math.exp(-2 * off_centre)
 
 
+def _close_look(grey: Image.Image) -> list[_Face]:
+    """One large face, if there is any, by the votes of tilted and mirrored views together."""
+    root_area = math.sqrt(grey.width * grey.height)
+    scale = root_area / _CLOSE_LOOK_SIDE
+    size = math.ceil(grey.width / scale), math.ceil(grey.height / scale)
+    small = grey.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
+    middle, fill = complex(*size) / 2, int(np.mean(small))
+    windows = []
+    for view, across in (small, 1), (ImageOps.mirror(small), -1):
+        for tilt in _CLOSE_LOOK_TILTS:
+            tilted = view.rotate(tilt, Image.Resampling.BICUBIC, fillcolor=fill)
+            x, y, side = cascade.face_windows(tilted, cascade.WINDOW + 2).T
+            offset = (x + 1j * y - middle) * np.exp(1j * math.radians(tilt))
+            x, y = middle.real + across * offset.real, middle.imag + offset.imag
+            windows.append(np.column_stack([x, y, side]))
+    scales = grey.width / size[0], grey.height / size[1], scale
+    faces = _merged(np.concatenate(windows) * scales)
+    return [face for face in faces[:1] if face.evidence >= _CLOSE_LOOK_EVIDENCE * root_area]
+
+
 def _merged(windows: Floats) -> list[_Face]:
-    """One face for each cluster of windows, with the most votes first."""
+    """One face for each cluster of windows, the best supported first."""
     clusters = []
     while len(windows):
         centre = windows[0]
         for _ in range(3):
             near = _alike(windows, centre)
             centre = windows[near].mean(axis=0)
-        clusters.append(_Face(*centre.tolist(), int(near.sum())))
+        x, y, side = centre.tolist()
+        clusters.append(_Face(x, y, side, int(near.sum())))
         windows = windows[~near]
     faces: list[_Face] = []
-    for face in sorted(clusters, key=lambda each: -each.votes):
+    for face in sorted(clusters, key=lambda each: -each.evidence):
         if not any(_overlap(face, other) for other in faces):
             faces.append(face)
     return faces
