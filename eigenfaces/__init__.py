@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from eigenfaces.api import Info, Recognizer, edit, load, read_faces, train
+    from eigenfaces.api import Info, Recognizer, describe, edit, load, read_faces, train
     from eigenfaces.errors import EigenfacesError
     from eigenfaces.evaluation import Evaluation, evaluate
     from eigenfaces.executor import cluster
@@ -23,6 +23,7 @@ __all__ = [
     "Recognizer",
     "Verdict",
     "cluster",
+    "describe",
     "edit",
     "evaluate",
     "load",

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -23,6 +23,11 @@ from eigenfaces.recipe import Recipe, checked
 from eigenfaces.recognition import Recognition
 from eigenfaces.sources import Data, Path
 from eigenfaces.subspace import Linear
+
+if TYPE_CHECKING:
+    from eigenfaces.evaluation import Evaluation
+
+_QUICK_TO_CHECK_BYTES = 128 << 20
 
 
 @dataclass(frozen=True)
@@ -60,19 +65,26 @@ class Recognizer:
         closed_set: bool = False,
         false_accept: float | None = None,
         exclude: str | Iterable[str] = (),
+        annotate: Path | None = None,
     ) -> list[Recognition]:
-        """An answer for each face, in input order. An unreadable image gives an `error` answer."""
-        model = self.model
-        entries = Reading(exclude=exclude, model_path=self._path).finder(model.size)
-        answers = recognition.recognize(
-            model,
-            entries.probes(self._completed(probes)),
-            recognition.cutter_for(model, detect, every_face=True),
-            top=checked("top", top),
-            closed_set=closed_set,
-            false_accept=None if false_accept is None else checked("false_accept", false_accept),
-        )
-        return list(answers)
+        """An answer for each face, in input order. An unreadable image gives an `error` answer.
+
+        `annotate` is a folder for copies of the photos, with their detected faces named.
+        """
+        model, top = self.model, checked("top", top)
+        if false_accept is not None and checked("false_accept", false_accept) and closed_set:
+            raise UsageError("--false-accept does not apply with --closed-set.")
+        cutter = recognition.cutter_for(model, detect, every_face=True)
+        if annotate is not None and cutter.framing is None:
+            raise UsageError("--annotate draws detected faces, so it needs --detect.")
+        finder = Reading(exclude=exclude, model_path=self._path).finder(model.size)
+        entries = finder.probes(self._completed(probes))
+        answers = list(recognition.recognize(model, entries, cutter, top, closed_set, false_accept))
+        if annotate is not None:
+            from eigenfaces.report import annotation
+
+            annotation.save_all(entries, answers, os.fspath(annotate))
+        return answers
 
     def enroll(
         self,
@@ -170,19 +182,41 @@ class Recognizer:
             raise DataError(f"Faces with missing pixels need the model's shape, {extractor.grid}.")
         return images.filled(faces, lambda rows: restore(subspace, rows))
 
+    def evaluate(
+        self,
+        data: Data,
+        labels: Labels = None,
+        *,
+        detect: bool | None = None,
+        **reading: Unpack[ReadOptions],
+    ) -> "Evaluation":
+        """Score this model on labelled probes."""
+        from eigenfaces.evaluation import evaluate_model
+
+        reader = Reading(model_path=self._path, **reading)
+        return evaluate_model(self.model, data, labels, reader, detect)
+
     def export(self, path: Path) -> None:
         """Write the mean, the basis, the codes and more as `.npz` or `.mat`."""
         from eigenfaces import export
 
         export.write(self.model, os.fspath(path))
 
-    def plot(self, kind: str, path: Path, probe: Data | None = None, **options: Any) -> None:
+    def plot(
+        self,
+        kind: str,
+        path: Path,
+        probe: Data | None = None,
+        *,
+        count: int | None = None,
+        embedding: str | None = None,
+        detect: bool | None = None,
+    ) -> None:
         """Draw one step of the method as PNG, SVG or PDF."""
         from eigenfaces.report import plots
 
-        detect = options.pop("detect", None)
         faces = None if probe is None else self.faces_of(probe, detect=detect)
-        plots.save(self.model, kind, os.fspath(path), faces, **options)
+        plots.save(self.model, kind, os.fspath(path), faces, count, embedding)
 
     def _completed(self, data: Data) -> Data:
         if isinstance(data, np.ndarray) and _takes_missing(data, self.model.recipe):
@@ -195,7 +229,9 @@ class Recognizer:
         self.model = model
 
 
-def train(data: Data, labels: Labels = None, preset: str | None = None, **options: Any) -> Recognizer:
+def train(
+    data: Data, labels: Labels = None, preset: str | None = None, **options: Any
+) -> Recognizer:
     """Fit a model. `options` are those of `Recipe` and of `ReadOptions`."""
     from eigenfaces import training
     from eigenfaces.methods.em import fill_missing
@@ -222,6 +258,16 @@ def edit(path: Path) -> Iterator[Recognizer]:
         recognizer = Recognizer(draft.model, path)
         yield recognizer
         draft.model = recognizer.model
+
+
+def describe(path: Path, *, check: bool = False) -> Info:
+    """A saved model's `info`. Its checksums are verified if it is small, or with `check`."""
+    with storage.opened(os.fspath(path), write=False) as draft:
+        model = draft.model
+        if check or os.path.getsize(path) < _QUICK_TO_CHECK_BYTES:
+            for _ in model.faces.pixels + model.codes + model.outlines:
+                pass  # Reading a block checks it.
+        return Recognizer(model).info()
 
 
 def read_faces(

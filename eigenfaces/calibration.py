@@ -25,6 +25,7 @@ FEWEST_PEOPLE = 5
 _FOLDS = 8
 _FEWEST_MEMBER_TRIALS = 10
 _TAIL_SHARE = 0.2
+_FEWEST_TAIL_PEOPLE = 8  # Caution beyond this would leave a small gallery with no matches.
 _PEOPLE_RANKED = 12
 # Images of a person whose outlines lie this close are one shot, and are held out together.
 _SAME_SHOT = 0.3
@@ -167,7 +168,7 @@ def _summary(trials: _Trials, images: int, rivals: int) -> Calibration:
         )
     else:
         # Few trials understate the worst, so the limit is never among the rarest strangers.
-        worst = np.quantile(members, 0.99, method="weibull")
+        worst = np.quantile(members, 0.98, method="weibull")
         limit = float(max(worst, np.quantile(strangers, min(0.5, 0.05 + 5 / len(members)))))
     return Calibration(
         images=images,
@@ -177,7 +178,7 @@ def _summary(trials: _Trials, images: int, rivals: int) -> Calibration:
         tail_share=(tail + 1) / (len(strangers) + 1),
         tail_start=float(strangers[tail]),
         tail_scale=float(np.mean(strangers[tail] - strangers[:tail])),
-        tail_people=max(4, tail_people),
+        tail_people=max(_FEWEST_TAIL_PEOPLE, tail_people),
         member_limit=limit,
         crowding=float(trials.crowding.mean()),
     )

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from eigenfaces import detection, loading
-from eigenfaces.detection import Framing
 from eigenfaces.faces import Faces
 from eigenfaces.images import Size
 from eigenfaces.loading import Cutter
@@ -14,6 +13,10 @@ from eigenfaces.sources import Data, Finder
 from eigenfaces.sources.entries import Survey
 
 Labels = str | Iterable[Any] | None
+
+
+def cutter_of(recipe: Recipe, size: Size) -> Cutter:
+    return Cutter(size, detection.DEFAULT_FRAMING if recipe.detect else None)
 
 
 class ReadOptions(TypedDict, total=False):
@@ -47,9 +50,8 @@ class Reading:
     def for_recipe(self, data: Data, labels: Labels, recipe: Recipe) -> Faces:
         """Faces to fit a recipe on. With no size in it, the images decide."""
         entries = self.finder(recipe.size).labelled(data, labels, self.label_pattern)
-        framing: Framing | None = detection.DEFAULT_FRAMING if recipe.detect else None
         size = recipe.size or (detection.DEFAULT_SIZE if recipe.detect else None)
-        cutter = Cutter(size, framing) if size else None
+        cutter = cutter_of(recipe, size) if size else None
         return self._distinct(loading.load_faces(entries, cutter, skip_bad=self.skip_bad), None)
 
     def like(self, cutter: Cutter, data: Data, labels: Labels, known: Faces | None = None) -> Faces:

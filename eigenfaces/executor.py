@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from threading import current_thread
 from typing import TYPE_CHECKING, TypeVar
 
 from eigenfaces.errors import EigenfacesError
@@ -17,6 +18,8 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# Work that is already on one of these threads starts no more of them.
+_WORKER_NAME = "eigenfaces-worker"
 
 
 @dataclass(frozen=True)
@@ -51,12 +54,12 @@ def run(
     """
     if pool := _cluster.get():
         yield from pool.map(work, tasks)
-    elif threads and CORES > 1:
+    elif threads and CORES > 1 and not current_thread().name.startswith(_WORKER_NAME):
         from concurrent.futures import ThreadPoolExecutor
 
         from threadpoolctl import threadpool_limits
 
-        with threadpool_limits(1), ThreadPoolExecutor(CORES) as executor:
+        with threadpool_limits(1), ThreadPoolExecutor(CORES, _WORKER_NAME) as executor:
             yield from _Pool(executor, 2 * CORES).map(work, tasks)
     else:
         yield from map(work, tasks)

@@ -13,6 +13,8 @@ from eigenfaces.errors import InputError
 from eigenfaces.limits import MAX_FILE_BYTES, MAX_IMAGE_PIXELS
 
 Size = tuple[int, int]  # width, height
+# A path, a file's bytes, pixels, or the reason why there is nothing to read.
+Content = str | bytes | Array | InputError
 
 BACKGROUND_GREY = 128
 # Naming the formats keeps out Pillow's rarer decoders, some of which run other programs.
@@ -31,14 +33,26 @@ class Picture(NamedTuple):
     size: Size
 
 
-def read(content: str | bytes | Array, at_least: int | None = None) -> Picture:
+def read(content: Content, at_least: int | None = None) -> Picture:
     """Read a path, a file's bytes or an array.
 
     A large JPEG may be decoded smaller, which is much faster, with each side still `at_least`.
     """
+    image, size = _upright(content, at_least)
+    return Picture(_grey(image), size)
+
+
+def read_colour(content: Content) -> Image.Image:
+    """As `read`, at full size and in colour."""
+    image, _ = _upright(content, None)
+    return (_grey(image) if image.mode.startswith(("I", "F", "LAB")) else image).convert("RGB")
+
+
+def _upright(content: Content, at_least: int | None) -> tuple[Image.Image, Size]:
+    if isinstance(content, InputError):
+        raise content
     if isinstance(content, np.ndarray):
-        grey = _grey(_from_array(content))
-        return Picture(grey, grey.size)
+        return (image := _from_array(content)), image.size
     data = _file_bytes(content) if isinstance(content, str) else content
     try:
         return _decode(data, at_least)
@@ -72,14 +86,16 @@ def _file_bytes(path: str) -> bytes:
         raise InputError(f"{cause.lower()}. Check the path and its permissions") from error
 
 
-def _decode(data: bytes, at_least: int | None) -> Picture:
+def _decode(data: bytes, at_least: int | None) -> tuple[Image.Image, Size]:
     formats = _heif_format() if data[4:8] == b"ftyp" and data[8:12] in _HEIF_BRANDS else _FORMATS
     image: Image.Image = Image.open(io.BytesIO(data), formats=formats)
     width, height = image.size
     if width * height > MAX_IMAGE_PIXELS:
         raise _too_large()
     if image.format == "PPM":
-        return Picture(_grey(_netpbm(image, data)), image.size)
+        netpbm = _netpbm(image, data)
+        netpbm.load()
+        return netpbm, image.size
     if at_least and min(image.size) >= 2 * at_least:
         image.draft("L", (at_least, at_least))
     shrunk_by = width / image.width
@@ -88,7 +104,7 @@ def _decode(data: bytes, at_least: int | None) -> Picture:
     if (image.format != "PNG" or image.info) and image.getexif().get(_ORIENTATION_TAG, 1) != 1:
         ImageOps.exif_transpose(image, in_place=True)
     size = round(image.width * shrunk_by), round(image.height * shrunk_by)
-    return Picture(_grey(image), size)
+    return image, size
 
 
 def _heif_format() -> tuple[str]:

@@ -51,7 +51,7 @@ class Cutter:
         pixels = max(math.prod(native or self.size), math.prod(self.size))
         step = max(1, _PIXELS_PER_TASK // pixels // (8 if self.framing else 1))
         starts = range(0, len(entries), step)
-        tasks = ([_fetched(entry) for entry in entries[at : at + step]] for at in starts)
+        tasks = ([entry.fetched() for entry in entries[at : at + step]] for at in starts)
         heavy = self.framing is not None or pixels >= _THREADED_PIXELS
         done = executor.run(self._cut_all, tasks, threads=heavy and len(starts) > 1)
         for cuts in tracked(done, len(starts), "Reading"):
@@ -64,8 +64,6 @@ class Cutter:
             if not cut.faces:
                 raise InputError(f"{entry.source}: {cut.problem or 'no face was found'}.")
             faces.append(cut.faces[0][0])
-        if not faces:
-            raise InputError("No images were given.")
         return np.stack(faces)
 
     def _cut_all(self, contents: list[str | bytes | Array | InputError]) -> list[Cut]:
@@ -73,8 +71,6 @@ class Cutter:
 
     def _cut_one(self, content: str | bytes | Array | InputError) -> Cut:
         try:
-            if isinstance(content, InputError):
-                raise content
             detail = detection.DETAIL if self.framing else 4 * max(self.size)
             grey, size = images.read(content, at_least=detail)
         except InputError as error:
@@ -180,15 +176,10 @@ def _collect(entries: list[Entry], cutter: Cutter) -> tuple[Faces, list[tuple[En
     return Faces(people, sources, np.concatenate(digests), pixels), outcomes
 
 
-def _fetched(entry: Entry) -> str | bytes | Array | InputError:
-    return entry.content() if callable(entry.content) else entry.content
-
-
 def _first_size(entries: list[Entry]) -> Size | None:
-    for content in map(_fetched, entries):
+    for content in map(Entry.fetched, entries):
         try:
-            if not isinstance(content, InputError):
-                return images.read(content, at_least=64).size
+            return images.read(content, at_least=64).size
         except InputError:
             continue  # It is reported with the others, when all are read.
     return None

@@ -62,19 +62,25 @@ class Model:
         rate = false_accept or self.recipe.false_accept
         return self.calibration.thresholds(len(self.faces), rate)
 
-    def match(self, faces: Pixels, top: int = 1, false_accept: float | None = None) -> Matches:
-        """Match faces (p, height, width) at the model's size."""
-        probes = self.metric.prepare(self.encode(Blocks.of(faces)))
+    def match(
+        self,
+        faces: Pixels,
+        top: int = 1,
+        false_accept: float | None = None,
+        codes: Floats | None = None,
+    ) -> Matches:
+        """Match faces (p, height, width) at the model's size, whose `codes` may be known."""
+        probes = self.metric.prepare(self.encode(Blocks.of(faces)) if codes is None else codes)
         nearest = self.gallery.nearest(probes, max(top, 1 + self.calibration.rivals))
         seen = outlines.outlines_of(faces)
         scores = self._strangeness(nearest, seen)
-        likeness = self.face_test.likeness(seen)
+        no_face, doubtful = self.face_test(seen)
         most_for_match, most_for_member = self.thresholds(false_accept)
         rules = [
             (digests_of(faces) == self.faces.digests[nearest.images[:, 0]], Verdict.MATCH),
-            (likeness < self.face_test.least_for_face, Verdict.NO_FACE),
+            (no_face, Verdict.NO_FACE),
             (scores > most_for_member, Verdict.UNKNOWN),
-            (likeness < self.face_test.least_for_match, Verdict.UNCERTAIN),
+            (doubtful, Verdict.UNCERTAIN),
             (scores <= most_for_match, Verdict.MATCH),
         ]
         conditions, outcomes = zip(*rules, strict=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Floats, Pixels
+from eigenfaces.arrays import Array, Floats, Mask, Pixels
 from eigenfaces.filters import edge_directions, stacks
 
 _SIDE = 16
@@ -41,21 +41,30 @@ class FaceTest:
     """How strongly an outline shows the layout that the training faces share."""
 
     layout: Floats
-    least_for_face: float
-    least_for_match: float
+    alien_below: float  # less likeness than any face has
+    doubtful_below: float  # too little likeness for a match
+    faint_below: float  # as little structure as noise and textures have
 
     @classmethod
     def fit(cls, outlines: Array) -> "FaceTest":
         layouts = _layouts(outlines)
         total = layouts.sum(axis=0)
         # Each face is scored against the others, as a new one would be.
-        low, usual = np.percentile(np.sum(layouts * unit(total - layouts), axis=1), [10, 50])
+        likeness = np.sort(np.sum(layouts * unit(total - layouts), axis=1))
+        lowest, low, usual = (float(likeness[len(likeness) // part]) for part in (200, 10, 2))
         if usual < _SCALE or low < 0.3 * usual:  # The images share no layout to test for.
-            return cls(unit(total), _NO_LAYOUT, _NO_LAYOUT)
-        return cls(unit(total), 0.25 * float(usual), 0.45 * float(usual))
+            return cls(unit(total), _NO_LAYOUT, _NO_LAYOUT, 0.0)
+        structure = float(np.linalg.norm(layouts, axis=1).mean())
+        alien = min(0.2 * usual, lowest - 0.4 * usual)
+        return cls(unit(total), alien, 0.45 * usual, 0.8 * structure)
 
-    def likeness(self, outlines: Array) -> Floats:
-        return np.where(outlines.any(axis=1), _layouts(outlines) @ self.layout, -np.inf)
+    def __call__(self, outlines: Array) -> tuple[Mask, Mask]:
+        """Which outlines are plainly not faces, and which are at least doubtful."""
+        layouts = _layouts(outlines)
+        likeness, structure = layouts @ self.layout, np.linalg.norm(layouts, axis=1)
+        doubtful = likeness < self.doubtful_below
+        faint = doubtful & (structure < self.faint_below)
+        return faint | (likeness < self.alien_below) | ~outlines.any(axis=1), doubtful
 
 
 def _layouts(outlines: Array) -> Floats:

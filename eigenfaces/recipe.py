@@ -26,6 +26,7 @@ _LEAST_WHOLE = {
     "drop": 0,
     "seed": 0,
     "top": 1,
+    "count": 1,
     "repeats": 1,
 }
 _GREATEST_REAL = {

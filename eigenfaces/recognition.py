@@ -61,10 +61,9 @@ def recognize(
     model: Model,
     entries: list[Entry],
     cutter: Cutter,
-    *,
-    top: int = 1,
-    closed_set: bool = False,
-    false_accept: float | None = None,
+    top: int,
+    closed_set: bool,
+    false_accept: float | None,
 ) -> Iterator[Recognition]:
     """An answer for each face, in input order."""
     pending = zip(entries, cutter.cut(entries), strict=True)
@@ -72,7 +71,9 @@ def recognize(
     while batch := list(islice(pending, max(1, _PIXELS_PER_BATCH // model.mean_face.size))):
         sizes += [cut.size for _, cut in batch if cut.size]
         faces = [face for _, cut in batch for face, _ in cut.faces]
-        found = _named(model, model.match(np.stack(faces), top, false_accept)) if faces else iter(())
+        found = (
+            _named(model, model.match(np.stack(faces), top, false_accept)) if faces else iter(())
+        )
         yield from _answers(batch, found, closed_set)
     if cutter.framing is None:
         loading.warn_of_photos(sizes, model.size)
@@ -98,4 +99,6 @@ def _answers(
             yield Recognition(entry.source, Verdict.NO_FACE)
         for _, box in cut.faces:
             verdict, candidates = next(found)
-            yield Recognition(entry.source, Verdict.MATCH if closed_set else verdict, candidates, box)
+            yield Recognition(
+                entry.source, Verdict.MATCH if closed_set else verdict, candidates, box
+            )

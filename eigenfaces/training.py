@@ -18,8 +18,10 @@ from eigenfaces.verdicts import Calibration
 _FACE_TEST_SAMPLE = 2000
 
 
-def fit(faces: Faces, recipe: Recipe, enrolled: Mask | None = None) -> Model:
-    """A calibrated model of all the faces. `enrolled` marks those that `train` was not given."""
+def fit(
+    faces: Faces, recipe: Recipe, enrolled: Mask | None = None, *, calibrate: bool = True
+) -> Model:
+    """A model of all the faces. `enrolled` marks those that `train` was not given."""
     recipe = replace(recipe, size=recipe.size or faces.size)
     extractor = Extractor.fit(faces, recipe)
     rows = Rows(extractor.rows(faces.pixels), extractor.grid)
@@ -40,4 +42,4 @@ def fit(faces: Faces, recipe: Recipe, enrolled: Mask | None = None) -> Model:
         fitted=np.ones(len(faces), bool),
         enrolled=np.zeros(len(faces), bool) if enrolled is None else enrolled,
     )
-    return replace(model, calibration=calibration.calibrate(model, rows))
+    return replace(model, calibration=calibration.calibrate(model, rows)) if calibrate else model

@@ -22,6 +22,7 @@ Data: TypeAlias = Path | Array | Iterable[Path | Array]
 _ARCHIVES = (".zip", ".tar", ".tgz", ".tbz2", ".txz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _LISTS = (".csv", ".tsv", ".txt", ".lst", ".list", ".ext")
 _MATRICES = (".npz", ".mat")
+_NO_IMAGES = "No images were given, or --exclude left none."
 
 
 @dataclass
@@ -41,6 +42,8 @@ class Finder:
             except InputError as error:
                 entries.append(Entry(item if isinstance(item, str) else "array", error))
         self._report()
+        if not entries:
+            raise InputError(_NO_IMAGES)
         return entries
 
     def labelled(
@@ -74,7 +77,7 @@ class Finder:
             entries = matrices.labelled(entries, each)
         entries += _by_own_path(files)
         if not entries:
-            raise InputError("No images were given, or --exclude left none.")
+            raise InputError(_NO_IMAGES)
         if nameless := [entry.source for entry in entries if not entry.person]:
             raise InputError(f"No person is named for {some_of(nameless)}. Give each a label.")
         return entries

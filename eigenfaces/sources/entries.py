@@ -28,6 +28,9 @@ class Entry(NamedTuple):
     content: Content
     person: str | None = None
 
+    def fetched(self) -> str | bytes | Array | InputError:
+        return self.content() if callable(self.content) else self.content
+
 
 # Images by their path within a folder or an archive.
 Tree = dict[tuple[str, ...], Entry]

@@ -78,7 +78,9 @@ def _create(path: str) -> bool:
     except FileExistsError:
         return False
     except OSError as error:
-        raise ModelError(f"{path} cannot be written: {error.strerror}. Check its folder.") from error
+        raise ModelError(
+            f"{path} cannot be written: {error.strerror}. Check its folder."
+        ) from error
     return True
 
 

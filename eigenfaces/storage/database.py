@@ -122,7 +122,9 @@ def explained(path: str) -> Iterator[None]:
         if cause := _CANNOT_WRITE.get(_code(error)):
             raise ModelError(f"{path} was not changed, and cannot be used: {cause}.") from error
         foreign = _code(error) == sqlite3.SQLITE_NOTADB
-        raise UnreadableError(*(not_a_model(path) if foreign else damaged(path, error)).args) from error
+        raise UnreadableError(
+            *(not_a_model(path) if foreign else damaged(path, error)).args
+        ) from error
 
 
 def no_model(path: str) -> ModelError:

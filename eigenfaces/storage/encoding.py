@@ -65,12 +65,12 @@ class BlockTable:
     def decode(self, node: Any) -> Any:
         if not isinstance(node, dict):
             return node
-        if node["kind"] in _KINDS:
-            values = {name: self.decode(value) for name, value in node.items() if name != "kind"}
-            return _KINDS[node["kind"]](**values)
+        if node["type"] in _KINDS:
+            values = {name: self.decode(value) for name, value in node.items() if name != "type"}
+            return _KINDS[node["type"]](**values)
         stored = (Stored(self, *each[:3], tuple(each[3])) for each in node["blocks"])
         blocks = Blocks(Block(each.shape[0], each) for each in stored)
-        if node["kind"] == "Blocks":
+        if node["type"] == "Blocks":
             return blocks
         array = blocks.whole()
         self._arrays[id(array)] = array, blocks
@@ -79,12 +79,12 @@ class BlockTable:
     def encode(self, value: Any) -> Any:
         if is_dataclass(value):
             values = {each.name: self.encode(getattr(value, each.name)) for each in fields(value)}
-            return {"kind": type(value).__name__, **values}
+            return {"type": type(value).__name__, **values}
         if isinstance(value, np.ndarray):
             _, blocks = self._arrays.get(id(value), (value, Blocks.of(value)))
-            return {"kind": "Array", "blocks": self._pointers(blocks)}
+            return {"type": "Array", "blocks": self._pointers(blocks)}
         if isinstance(value, Blocks):
-            return {"kind": "Blocks", "blocks": self._pointers(value)}
+            return {"type": "Blocks", "blocks": self._pointers(value)}
         return value.item() if isinstance(value, np.generic) else value
 
     def _pointers(self, blocks: Blocks) -> list[Any]:

@@ -1,0 +1,88 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import eigenfaces
+from eigenfaces.cli import options, output
+from eigenfaces.progress import log
+from eigenfaces.report.tables import Table, distance
+
+if TYPE_CHECKING:
+    from eigenfaces import Recognition
+
+_MEANINGS = {
+    "uncertain": "it may be the nearest person, but a stranger could come this close",
+    "unknown": "too far from everyone to be the nearest person",
+    "no-face": "no face was seen in the image",
+}
+_BOX_KEYS = ("x", "y", "width", "height")
+
+
+@click.command("recognize")
+@click.argument("probes", metavar="PROBE...", nargs=-1, required=True)
+@options.model
+@click.option("--top", type=int, default=1, metavar="K", help="List the K nearest people.")
+@options.detect
+@click.option("--annotate", metavar="FOLDER", help="Save the photos there, with faces named.")
+@click.option("--closed-set", is_flag=True, help="Always name the nearest person.")
+@options.false_accept
+@options.exclude
+@options.scheduler
+@options.output_format
+def command(probes: tuple[str, ...], path: str, output_format: str, **choices: Any) -> None:
+    """Say who is in each image.
+
+    PROBE is an image, a folder, an archive or a list.
+
+    \b
+    Example:
+      eigenfaces recognize probe.pgm
+      eigenfaces recognize ./unsorted --top 3 --format csv
+    """
+    answers = eigenfaces.load(path, lazy=True).recognize(probes, **choices)
+    if output_format == "json":
+        output.as_json(*map(_record, answers))
+    elif output_format == "csv":
+        headings = ["probe", "verdict", "person", "rank", "nearest", "distance", "image"]
+        output.as_csv([*headings, *_BOX_KEYS, "error"], (r for a in answers for r in _csv_rows(a)))
+    else:
+        output.show(table(answers))
+    if failed := [answer for answer in answers if answer.error]:
+        for answer in failed:
+            named = answer.probe in (answer.error or "")
+            log.error("%s%s", "" if named else f"{answer.probe}: ", answer.error)
+        raise click.exceptions.Exit(1)
+
+
+def table(answers: list["Recognition"]) -> Table:
+    boxes = ["box"] if any(answer.box for answer in answers) else []
+    rows = []
+    for answer in answers:
+        box = "{2}x{3} at {0},{1}".format(*answer.box) if answer.box else ""
+        lead = [answer.probe, *(box for _ in boxes), answer.verdict.value]
+        found = [[each.person, distance(each.distance), each.image] for each in answer.candidates]
+        for candidate in found or [["", "", ""]]:
+            rows.append([*lead, *candidate])
+            lead = [""] * len(lead)
+    seen = {answer.verdict for answer in answers}
+    note = "\n".join(f"{name}: {meaning}" for name, meaning in _MEANINGS.items() if name in seen)
+    headings = ["probe", *boxes, "verdict", "nearest", "distance", "gallery image"]
+    return Table("", headings, rows, len(headings) - 2, note and "\n" + note)
+
+
+def _record(answer: "Recognition") -> dict[str, Any]:
+    extras = {"box": answer.box, "error": answer.error}
+    return {
+        "probe": answer.probe,
+        "verdict": answer.verdict,
+        "person": answer.person,
+        "distance": answer.distance,
+        "candidates": [each._asdict() for each in answer.candidates],
+        **{key: value for key, value in extras.items() if value},
+    }
+
+
+def _csv_rows(answer: "Recognition") -> list[list[Any]]:
+    lead = [answer.probe, answer.verdict.value, answer.person]
+    ranked = [[rank, *each] for rank, each in enumerate(answer.candidates, 1)] or [[None] * 4]
+    return [[*lead, *each, *(answer.box or [None] * 4), answer.error] for each in ranked]

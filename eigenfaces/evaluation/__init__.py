@@ -1,0 +1,169 @@
+"""Measuring recipes on splits of a set, or a saved model on labelled probes."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from eigenfaces import outputs, recognition
+from eigenfaces.catalog import METHOD_OPTIONS, METHODS
+from eigenfaces.datasets import Labels, Reading, cutter_of
+from eigenfaces.errors import DataError, UsageError
+from eigenfaces.evaluation import runner, splits
+from eigenfaces.evaluation.results import Result
+from eigenfaces.evaluation.splits import Plan
+from eigenfaces.faces import Faces
+from eigenfaces.model import Model
+from eigenfaces.progress import log
+from eigenfaces.recipe import Recipe, checked, flag
+from eigenfaces.sources import Data, Path
+from eigenfaces.text import counted, some_of
+
+# Each of these may have several values; the last changes fastest, so sweeps stay together.
+_COMPARABLE = ("preset", "method", "features", "metric", "components")
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """The results of recipes on the same splits of the same faces."""
+
+    faces: Faces
+    plan: Plan
+    results: list[Result]
+    skipped: dict[str, str] = field(default_factory=dict)  # recipes that failed, and why
+    also_in_gallery: list[str] = field(default_factory=list)  # probes that test nothing
+    model: Model | None = None  # the saved model, if one was scored
+
+    def summary(self) -> dict[str, Any]:
+        """Everything as plain data."""
+        return {
+            "people": len(self.faces.names),
+            "images": len(self.faces),
+            "split": self.plan.name,
+            "splits": len(self.plan),
+            "seed": self.results[0].recipe.seed,
+            "untested_people": self.plan.untested,
+            "also_in_gallery": self.also_in_gallery,
+            "skipped": self.skipped,
+            "results": [result.summary() for result in self.results],
+        }
+
+    def write_split(self, path: Path) -> None:
+        """Save the splits as `.json`, which `split` reads back."""
+        outputs.write(os.fspath(path), splits.as_json(self.plan, self.faces).encode())
+
+    def write_scores(self, path: Path) -> None:
+        """Save each distance from a probe to a person, as `.csv` or `.npz`."""
+        from eigenfaces.report import scores
+
+        scores.write_comparisons(self, os.fspath(path))
+
+    def write_report(self, path: Path, command: str | None = None) -> None:
+        """Save one self-contained HTML page. It quotes `command` as the way to repeat it."""
+        from eigenfaces.report import page
+
+        outputs.write(os.fspath(path), page.render(self, command).encode(), self.faces.sources)
+
+
+def evaluate(
+    data: Data,
+    labels: Labels = None,
+    *,
+    split: str | None = None,
+    repeats: int | None = None,
+    strangers: float = 0.0,
+    test: Data | None = None,
+    test_labels: Labels = None,
+    **options: Any,
+) -> Evaluation:
+    """Train and test on splits of `data`, or train on all of it and test on `test`.
+
+    `options` are those of `train`. Give `preset`, `method`, `features`, `metric` or `components`
+    a list, to compare its values; `method="all"` compares every method.
+    """
+    reading = Reading.take_from(options)
+    recipes = list(dict.fromkeys(compared_recipes(options)))
+    if test is not None and (split or repeats or strangers):
+        raise UsageError("--test fixes the split: leave out --split, --repeats and --strangers.")
+    repeats = None if repeats is None else checked("repeats", repeats)
+    if not (split or "").lower().endswith(".json"):
+        splits.parsed(split, repeats, strangers)  # A typing slip should not wait for the images.
+    faces = reading.for_recipe(data, labels, recipes[0])
+    repeated: list[str] = []
+    if test is None:
+        plan = splits.plan(faces, split, repeats, strangers, recipes[0].seed)
+    else:
+        probes = reading.like(cutter_of(recipes[0], faces.size), test, test_labels)
+        faces, plan, repeated = _against(faces, probes, "test")
+    everyone_known = all(np.isin(faces.labels[plan[0].probes], faces.labels[plan[0].train]))
+    outcomes = runner.run(faces, plan, recipes, bool(plan.absent.any() or not everyone_known))
+    results, skipped = [], {}
+    for recipe, outcome in zip(recipes, outcomes, strict=True):
+        if not isinstance(outcome, DataError):
+            results.append(Result(recipe, faces, plan, outcome))
+        elif not results and recipe is recipes[-1]:
+            raise outcome
+        else:
+            skipped[recipe.label] = str(outcome)
+    if not results[0].total:
+        raise DataError("No probe is of a person in the gallery. Lower --strangers.")
+    for name, reason in skipped.items():
+        log.warning("Skipped %s: %s", name, reason)
+    return Evaluation(faces, plan, results, skipped, repeated)
+
+
+def evaluate_model(
+    model: Model, data: Data, labels: Labels, reading: Reading, detect: bool | None
+) -> Evaluation:
+    """Score a model as it is. Probes of people whom it does not hold are strangers."""
+    probes = reading.like(recognition.cutter_for(model, detect), data, labels)
+    faces, plan, repeated = _against(model.faces, probes, "model")
+    result = Result(model.recipe, faces, plan, [runner.run_model(model, faces, plan)])
+    return Evaluation(faces, plan, [result], also_in_gallery=repeated, model=model)
+
+
+def compared_recipes(options: dict[str, Any]) -> Iterator[Recipe]:
+    """A recipe for each combination. A method's option goes to the methods that take it."""
+    options = {name: value for name, value in options.items() if value is not None}
+    choices = {name: _listed(options.pop(name, None)) for name in _COMPARABLE}
+    if "all" in choices["method"]:
+        choices["method"] = list(METHODS)
+    combinations = [dict(zip(choices, each, strict=True)) for each in product(*choices.values())]
+    methods = [Recipe.of(each["preset"], method=each["method"]).method for each in combinations]
+    if len(set(methods)) > 1:
+        for name in options.keys() & METHOD_OPTIONS:
+            if not any(name in METHODS[method].options for method in methods):
+                raise UsageError(f"{flag(name)} applies to none of these methods.")
+    for combination, method in zip(combinations, methods, strict=True):
+        foreign = METHOD_OPTIONS - METHODS[method].options.keys() if len(set(methods)) > 1 else ()
+        own = {name: value for name, value in options.items() if name not in foreign}
+        try:
+            yield Recipe.of(**combination, **own)
+        except UsageError as error:
+            if len(choices["method"]) < len(METHODS) or not METHODS[method].needs_grid:
+                raise
+            log.warning("Skipped %s: %s", method, error)
+
+
+def _listed(value: Any) -> Sequence[Any]:
+    return list(value) or [None] if isinstance(value, list | tuple | range) else [value]
+
+
+def _against(gallery: Faces, probes: Faces, name: str) -> tuple[Faces, Plan, list[str]]:
+    if not set(gallery.names) & set(probes.names):
+        raise DataError(
+            f"No probe is of a person in the gallery: the probes show {some_of(probes.names)}, "
+            f"and the gallery {some_of(gallery.names)}. Label both alike."
+        )
+    repeated = [
+        probes.sources[at] for at in np.flatnonzero(np.isin(probes.digests, gallery.digests))
+    ]
+    if repeated:
+        what = counted(len(repeated), "probe is", "probes are")
+        log.warning(
+            "%s also in the gallery, which flatters the result: %s", what, some_of(repeated)
+        )
+    return gallery + probes, splits.fixed(name, len(gallery), len(probes)), repeated

@@ -1,0 +1,201 @@
+"""What an evaluation found, and the measures drawn from it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eigenfaces.arrays import Floats, Mask
+from eigenfaces.evaluation import metrics
+from eigenfaces.evaluation.metrics import Curve
+from eigenfaces.evaluation.splits import Plan
+from eigenfaces.evaluation.trials import Comparisons, Probes, Trial, joined
+from eigenfaces.faces import Faces
+from eigenfaces.recipe import Recipe
+from eigenfaces.verdicts import Verdict
+
+FALSE_ACCEPT_RATES = (0.001, 0.01, 0.1)
+_RANKS_LISTED = 20
+
+
+class Mistake(NamedTuple):
+    probe: str
+    person: str
+    predicted: str
+    image: str  # the gallery image that it matched
+    distance: float
+    rank: int  # of the right person
+    split: int
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One recipe over all the splits. Accuracy counts only probes of people in the gallery."""
+
+    recipe: Recipe
+    faces: Faces
+    plan: Plan
+    trials: list[Trial]
+
+    @cached_property
+    def probes(self) -> Probes:
+        return Probes(*joined(trial.probes for trial in self.trials))
+
+    @cached_property
+    def comparisons(self) -> Comparisons:
+        return Comparisons(*joined(trial.comparisons for trial in self.trials))
+
+    @property
+    def members(self) -> Mask:
+        return self.probes.rank > 0
+
+    @property
+    def correct(self) -> int:
+        return int(np.count_nonzero(self.probes.rank == 1))
+
+    @property
+    def total(self) -> int:
+        return int(np.count_nonzero(self.members))
+
+    @property
+    def accuracy(self) -> float:
+        return self.correct / self.total
+
+    @property
+    def components(self) -> int:
+        """The median over the splits."""
+        return sorted(trial.components for trial in self.trials)[len(self.trials) // 2]
+
+    @property
+    def model_bytes(self) -> int:
+        """The size of the mean, the basis and the gallery's codes."""
+        return max(trial.model_bytes for trial in self.trials)
+
+    @property
+    def seconds(self) -> float:
+        """The mean time to describe, fit and match one split."""
+        return sum(trial.seconds for trial in self.trials) / len(self.trials)
+
+    @property
+    def split_accuracies(self) -> list[float]:
+        ranks = (trial.probes.rank[trial.probes.rank > 0] for trial in self.trials)
+        return [float(np.mean(each == 1)) for each in ranks if len(each)]
+
+    @property
+    def spread(self) -> float | None:
+        """The standard deviation of the splits' accuracies, unless each has a single probe."""
+        shares = self.split_accuracies
+        return float(np.std(shares, ddof=1)) if 1 < len(shares) < self.total else None
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval. An image counts once, however often it was a probe."""
+        return metrics.wilson_interval(
+            self.accuracy, len(np.unique(self.probes.face[self.members]))
+        )
+
+    def cmc(self, most: int = _RANKS_LISTED) -> Floats:
+        return metrics.cmc(self.probes.rank[self.members], min(most, len(self.faces.names)))
+
+    @cached_property
+    def per_person(self) -> dict[str, tuple[int, int]]:
+        """Each tested person's correct and total probes."""
+        labels, people = self.faces.labels[self.probes.face], len(self.faces.names)
+        correct, total = (
+            np.bincount(labels[mask], minlength=people).tolist()
+            for mask in (self.probes.rank == 1, self.members)
+        )
+        counts = zip(self.faces.names, correct, total, strict=True)
+        return {name: (right, count) for name, right, count in counts if count}
+
+    @cached_property
+    def mistakes(self) -> list[Mistake]:
+        people, sources, probes = self.faces.people, self.faces.sources, self.probes
+        columns = probes.face, probes.nearest, probes.distance, probes.rank, probes.split
+        wrong = zip(*(column[probes.rank > 1].tolist() for column in columns), strict=True)
+        return [
+            Mistake(sources[face], people[face], people[nearest], sources[nearest], *rest)
+            for face, nearest, *rest in wrong
+        ]
+
+    @property
+    def confusions(self) -> list[tuple[str, str, int]]:
+        """Who was taken for whom, and how often; commonest first."""
+        pairs = Counter((each.person, each.predicted) for each in self.mistakes)
+        return [(*pair, count) for pair, count in pairs.most_common()]
+
+    @property
+    def scores(self) -> tuple[Floats, Floats]:
+        """The distances of true claims, and those of false claims."""
+        own = self.faces.labels[self.comparisons.face] == self.comparisons.person
+        return self.comparisons.distance[own], self.comparisons.distance[~own]
+
+    @cached_property
+    def roc(self) -> Curve | None:
+        """Verification by distance, if anyone could be taken for someone else."""
+        genuine, impostor = self.scores
+        return Curve.of(genuine, impostor) if len(impostor) else None
+
+    @property
+    def has_verdicts(self) -> bool:
+        return self.trials[0].thresholds is not None
+
+    @cached_property
+    def open_set_curve(self) -> Curve | None:
+        """Members detected and rightly named, against strangers let in."""
+        if not self.has_verdicts or self.members.all():
+            return None
+        scores, members = self.probes.strangeness, self.members
+        return Curve.of(scores[members], scores[~members], self.probes.rank[members] == 1)
+
+    def verdict_counts(self) -> dict[str, dict[str, int]]:
+        """How members and strangers were judged. A member's `match` may name the wrong person."""
+        verdicts, kinds = self.probes.verdict, [v.value for v in Verdict if v != Verdict.ERROR]
+        groups = {"members": verdicts[self.members], "strangers": verdicts[~self.members]}
+        counts = {who: {k: int(np.sum(given == k)) for k in kinds} for who, given in groups.items()}
+        counts["members"]["wrong_match"] = int(np.sum(verdicts[self.probes.rank > 1] == "match"))
+        return counts
+
+    def summary(self) -> dict[str, Any]:
+        """The measures as plain data."""
+        recipe = self.recipe
+        summary = {
+            "name": recipe.label,
+            "method": recipe.method,
+            "features": recipe.features,
+            "metric": recipe.distance,
+            "components": self.components,
+            "correct": self.correct,
+            "total": self.total,
+            "accuracy": self.accuracy,
+            "spread": self.spread,
+            "interval": self.interval,
+            "model_bytes": self.model_bytes,
+            "seconds": self.seconds,
+            "recipe": recipe.given(),
+            "split_accuracies": self.split_accuracies,
+            "cmc": self.cmc().tolist(),
+            "per_person": {n: {"correct": c, "total": t} for n, (c, t) in self.per_person.items()},
+            "confusions": [
+                {"person": a, "predicted": b, "count": n} for a, b, n in self.confusions
+            ],
+            "mistakes": [each._asdict() for each in self.mistakes],
+        }
+        if roc := self.roc:
+            rates = _rates(roc)
+            summary["verification"] = {
+                "auc": roc.area,
+                "eer": roc.equal_error[0],
+                "true_accepts": rates,
+            }
+        if self.has_verdicts:
+            summary["verdicts"] = self.verdict_counts()
+        if self.open_set_curve:
+            summary["detection_and_identification"] = _rates(self.open_set_curve)
+        return summary
+
+
+def _rates(curve: Curve) -> dict[str, float]:
+    return {f"{rate:g}": curve.at(rate)[0] for rate in FALSE_ACCEPT_RATES}

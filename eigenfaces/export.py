@@ -1,0 +1,59 @@
+"""A model's numbers, for NumPy, MATLAB and Octave."""
+
+import io
+from typing import Any
+
+import numpy as np
+
+from eigenfaces import outputs
+from eigenfaces.model import Model
+from eigenfaces.subspace import Kernel, Linear
+
+
+def write(model: Model, path: str) -> None:
+    kind, arrays, buffer = outputs.suffix_of(path, ("npz", "mat")), arrays_of(model), io.BytesIO()
+    if kind == "mat":
+        from scipy.io import savemat
+
+        # As cells, names keep their own lengths and are not padded with spaces.
+        cells = {name: arrays[name].astype(object) for name in ("labels", "sources")}
+        savemat(buffer, arrays | cells, oned_as="column")
+    else:
+        np.savez(buffer, **arrays)
+    outputs.write(path, buffer.getvalue(), model.faces.sources, private=True)
+
+
+def arrays_of(model: Model) -> dict[str, Any]:
+    subspace = model.subspace
+    arrays: dict[str, Any] = {
+        "method": model.recipe.method,
+        "size": np.array(model.recipe.size),
+        "mean": subspace.mean,
+        "basis": subspace.basis,
+        "eigenvalues": subspace.eigenvalues,
+        "contribution_rates": subspace.contributions,
+        "cumulative_contribution_rates": subspace.contributions.cumsum(),
+        "codes": model.codes.whole(),
+        "labels": np.array(model.faces.people),
+        "sources": np.array(
+            [each.encode(errors="replace").decode() for each in model.faces.sources]
+        ),
+    }
+    if isinstance(subspace, Kernel):
+        kernel = {"gamma": subspace.gamma, "degree": subspace.degree or 0}
+        arrays |= kernel | {"landmarks": subspace.landmarks, "kernel_mean": subspace.kernel_mean}
+    if isinstance(subspace, Linear):
+        arrays["loadings"] = _loadings(model)
+    return arrays
+
+
+def _loadings(model: Model) -> Any:
+    """Each feature's covariance with each standardised code; for PCA, basis · √eigenvalues."""
+    fitted = np.flatnonzero(model.fitted)
+    codes = model.codes.take(fitted).astype(np.float64)
+    codes -= codes.mean(axis=0)
+    codes /= np.maximum(codes.std(axis=0, ddof=1), 1e-30) * (len(codes) - 1)
+    loadings, start = np.zeros(model.subspace.basis.shape), 0
+    for rows in model.extractor.rows(model.faces.pixels.select(fitted)).batches(512):
+        loadings += (rows - model.subspace.mean).T @ codes[start : (start := start + len(rows))]
+    return loadings.astype(np.float32)

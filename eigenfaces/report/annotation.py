@@ -1,0 +1,47 @@
+"""Photos with their faces boxed and named."""
+
+import io
+import os
+from itertools import count, groupby
+
+from PIL import Image, ImageDraw, ImageFont
+
+from eigenfaces import images, outputs
+from eigenfaces.errors import InputError
+from eigenfaces.recognition import Recognition
+from eigenfaces.report import fonts
+from eigenfaces.sources.entries import Entry
+from eigenfaces.verdicts import Verdict
+
+_COLOURS = {Verdict.MATCH: "#1a7f37", Verdict.UNCERTAIN: "#b35900"}
+
+
+def save_all(entries: list[Entry], answers: list[Recognition], folder: str) -> None:
+    """Write `NAME.faces.jpg` to `folder` for each photo in which a face was found."""
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be made: {error.strerror}. Give a folder.") from error
+    by_source, taken = {entry.source: entry for entry in entries}, set()
+    for source, found in groupby((each for each in answers if each.box), lambda each: each.probe):
+        stem = os.path.splitext(os.path.basename(source))[0]
+        names = (f"{stem}{f'-{copy}' if copy > 1 else ''}.faces.jpg" for copy in count(1))
+        taken.add(name := next(name for name in names if name not in taken))
+        photo = images.read_colour(by_source[source].fetched())
+        for answer in found:
+            _draw(photo, answer)
+        photo.save(data := io.BytesIO(), "JPEG", quality=90, comment=outputs.MARK)
+        outputs.write(os.path.join(folder, name), data.getvalue(), by_source)
+
+
+def _draw(photo: Image.Image, answer: Recognition) -> None:
+    left, top, width, height = answer.box or (0, 0, *photo.size)
+    colour, size = _COLOURS.get(answer.verdict, "#57606a"), max(12, width // 9)
+    label = (answer.person or answer.verdict) + ("?" if answer.verdict == Verdict.UNCERTAIN else "")
+    label, files = fonts.drawable(label)
+    font, pen = ImageFont.truetype(files[-1], size), ImageDraw.Draw(photo)
+    pen.rectangle((left, top, left + width, top + height), outline=colour, width=max(2, size // 7))
+    length = pen.textlength(label, font) + size / 2
+    x, y = max(0, min(left, photo.width - length)), min(top + height, photo.height - 1.4 * size)
+    pen.rectangle((x, y, x + length, y + 1.4 * size), colour)
+    pen.text((x + size / 4, y + 0.7 * size), label, "white", font, anchor="lm")

@@ -1,0 +1,86 @@
+"""Charts of an evaluation."""
+
+from collections.abc import Iterator, Sequence
+from itertools import cycle, product
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from eigenfaces.arrays import Floats
+from eigenfaces.evaluation.metrics import Curve
+from eigenfaces.evaluation.results import Result
+from eigenfaces.report import canvas
+from eigenfaces.report.canvas import BLUE, ORANGE
+
+Series = tuple[str, Sequence[float] | Floats, Sequence[float] | Floats]
+
+_POINTS = 200
+
+
+def cmc(results: list[Result]) -> Figure:
+    figure, axes = canvas.chart("rank", "probes within the rank")
+    curves = [(each.recipe.label, each.cmc()) for each in results]
+    _lines(
+        axes, [(name, np.arange(1, len(shares) + 1), shares) for name, shares in curves], marker="."
+    )
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    return figure
+
+
+def rates(curves: list[tuple[str, Curve]], x_label: str, y_label: str) -> Figure:
+    """Curves of true against false accepts, on a log axis that shows the rare ones."""
+    figure, axes = canvas.chart(x_label, y_label)
+    rarest = min(curve.false_accepts[curve.false_accepts > 0][0] for _, curve in curves)
+    false = np.geomspace(min(0.01, max(rarest, 1e-5)), 1, _POINTS)
+    _lines(axes, [(name, false, [curve.at(rate)[0] for rate in false]) for name, curve in curves])
+    _log_x(axes, lambda value, _: f"{100 * value:g}%")
+    return figure
+
+
+def components(series: list[Series]) -> Figure:
+    figure, axes = canvas.chart("components", "accuracy")
+    _lines(axes, series, marker=".")
+    _log_x(axes, "{x:g}")
+    return figure
+
+
+def distributions(
+    true: tuple[str, Floats], false: tuple[str, Floats], x_label: str, thresholds: dict[str, float]
+) -> Figure:
+    figure, axes = canvas.chart(x_label, "share of the scores")
+    both = np.concatenate([true[1], false[1]])
+    edges = np.histogram_bin_edges(both, 40, (np.quantile(true[1], 0.005), both.max() + 1e-9))
+    for (name, scores), colour in ((true, BLUE), (false, ORANGE)):
+        shares = np.histogram(scores.clip(edges[0], edges[-1]), edges)[0] / len(scores)
+        axes.stairs(shares, edges, fill=True, alpha=0.55, color=colour, label=name)
+    for (name, value), style in zip(thresholds.items(), ("--", ":"), strict=True):
+        if np.isfinite(value):
+            axes.axvline(
+                value, ymax=0.76, color="black", linestyle=style, linewidth=1.2, label=name
+            )
+    axes.set_ylim(top=axes.get_ylim()[1] * 1.3)
+    axes.legend(loc="upper center", ncols=2, columnspacing=1)
+    return figure
+
+
+def _lines(axes: Axes, series: list[Series], **style: Any) -> None:
+    for (name, x, y), (dashes, colour) in zip(series, _pens(), strict=False):
+        axes.plot(x, y, label=name, color=colour, linestyle=dashes, **style)
+    many = len(series) > 6
+    axes.legend(loc="lower right", ncols=1 + many, fontsize=7 if many else 9)
+    bottom, top = axes.get_ylim()
+    axes.set_ylim(max(bottom, -0.02), min(top, 1 + 0.04 * (1 - min(bottom, 0.99))))
+
+
+def _pens() -> Iterator[tuple[str, Any]]:
+    return cycle(product(("-", "--", ":"), matplotlib.colormaps["tab10"](np.arange(10))))
+
+
+def _log_x(axes: Axes, formatter: Any) -> None:
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter(formatter)
+    axes.minorticks_off()

@@ -1,0 +1,222 @@
+"""An evaluation as one HTML page that needs no network."""
+
+import base64
+import io
+import os
+import platform
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+from PIL import Image
+
+from eigenfaces import __version__, training
+from eigenfaces.blocks import Blocks
+from eigenfaces.catalog import METHODS
+from eigenfaces.errors import DataError
+from eigenfaces.evaluation import Evaluation, runner
+from eigenfaces.evaluation.results import Result
+from eigenfaces.model import Model
+from eigenfaces.recipe import flag
+from eigenfaces.report import canvas, charts, plots, scores, tables
+from eigenfaces.report.canvas import Tile
+from eigenfaces.text import printable
+
+# These bounds keep the page small and quick, whatever the size of the set.
+_MISTAKES_IN_ALL = 120
+_PEOPLE_SHOWN = 300
+_CONFUSIONS_SHOWN = 30
+_RECIPES_IN_DETAIL = 4
+_OWN_IMAGES_TRIED = 32
+_THUMBNAIL = (128, 128)
+_SWEEP_POINTS = 9
+
+
+class Picture(NamedTuple):
+    address: str  # a data: URL
+    caption: str
+    detail: str = ""
+
+
+def render(evaluation: Evaluation, command: str | None = None) -> str:
+    results = evaluation.results
+    templates = Environment(
+        loader=PackageLoader("eigenfaces.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    detailed = sorted(results, key=lambda each: -each.accuracy)[:_RECIPES_IN_DETAIL]
+    detailed.sort(key=results.index)
+    return templates.get_template("page.html").render(
+        best=max(results, key=lambda each: each.accuracy),
+        compared=len(results),
+        overview=scores.overview(evaluation),
+        evaluation=evaluation,
+        measures=scores.measures(results),
+        by_person=scores.by_person(results, _PEOPLE_SHOWN),
+        charts=list(_comparisons(evaluation, detailed)),
+        details=[
+            _details(evaluation, each, _MISTAKES_IN_ALL // len(detailed)) for each in detailed
+        ],
+        facts=_facts(evaluation, command),
+        percent=tables.percent,
+    )
+
+
+def _comparisons(evaluation: Evaluation, detailed: list[Result]) -> Iterator[Picture]:
+    results = evaluation.results
+    yield _chart(
+        partial(charts.cmc, results), "CMC", "How often the right person is among the nearest."
+    )
+    if curves := [(each.recipe.label, each.roc) for each in results if each.roc]:
+        draw = partial(charts.rates, curves, "false accepts", "true accepts")
+        yield _chart(draw, "ROC", "Claims of identity, accepted up to a distance.")
+    if curves := [
+        (each.recipe.label, each.open_set_curve) for each in results if each.open_set_curve
+    ]:
+        draw = partial(charts.rates, curves, "strangers accepted", "members accepted and named")
+        yield _chart(draw, "Open set", "Detection and identification against false alarms.")
+    if sweeps := list(_sweeps(evaluation, detailed)):
+        draw = partial(charts.components, sweeps)
+        yield _chart(draw, "Accuracy against components", "On the first repeat, in up to 3 folds.")
+
+
+def _sweeps(evaluation: Evaluation, results: list[Result]) -> Iterator[charts.Series]:
+    plan = evaluation.plan.shortened()
+    widest = {
+        replace(r.recipe, components=None, energy=None): r
+        for r in sorted(results, key=lambda r: r.components)
+    }
+    for recipe, result in widest.items():
+        most = min(trial.components for trial in result.trials)
+        points = _SWEEP_POINTS if METHODS[recipe.method].nested else _SWEEP_POINTS // 2
+        counts = np.unique(np.geomspace(1, most, points).round().astype(int)).tolist()
+        recipes = [replace(recipe, components=count) for count in counts]
+        outcomes = zip(recipes, runner.run(evaluation.faces, plan, recipes, False), strict=True)
+        done = [Result(r, evaluation.faces, plan, o) for r, o in outcomes if isinstance(o, list)]
+        if done := [each for each in done if each.total]:
+            yield recipe.label, [each.components for each in done], [each.accuracy for each in done]
+
+
+def _details(evaluation: Evaluation, result: Result, mistakes: int) -> dict[str, Any]:
+    faces = evaluation.faces
+    model = evaluation.model or training.fit(
+        faces.select(result.plan[0].train), result.recipe, calibrate=False
+    )
+    tiles, no_basis = [Tile(model.mean_face, "mean")], ""
+    try:
+        tiles += plots.basis_tiles(model, 11)
+    except DataError as error:
+        no_basis = str(error).partition(". ")[0] + "."
+    return {
+        "result": result,
+        "basis": [_thumbnail(tile) for tile in tiles],
+        "no_basis": no_basis,
+        "charts": list(_distributions(result)),
+        "confusions": scores.confusions(result, _CONFUSIONS_SHOWN),
+        "mistakes": list(_mistakes(result, model, mistakes)),
+    }
+
+
+def _distributions(result: Result) -> Iterator[Picture]:
+    if roc := result.roc:
+        genuine, impostor = result.scores
+        marks = {"1% false accepts": roc.at(0.01)[1], "equal errors": roc.equal_error[1]}
+        claims = ("own person", genuine), ("other people", impostor)
+        draw = partial(charts.distributions, *claims, f"{result.recipe.distance} distance", marks)
+        yield _chart(draw, "Distances", "From each probe to each person's nearest image.")
+    if result.open_set_curve:
+        strangeness, members = result.probes.strangeness, result.members
+        match, unknown = np.median([each.thresholds or () for each in result.trials], axis=0)
+        marks = {"match up to here": match, "unknown from here": unknown}
+        probes = ("members", strangeness[members]), ("strangers", strangeness[~members])
+        draw = partial(charts.distributions, *probes, "strangeness", marks)
+        yield _chart(draw, "Verdicts", "The score behind the verdicts, with the median thresholds.")
+
+
+def _mistakes(result: Result, model: Model, most: int) -> Iterator[list[dict[str, Any]]]:
+    """Each as the probe, the wrong match, and the right person's nearest image."""
+    faces, probes = result.faces, result.probes
+    wrong = np.flatnonzero(probes.rank > 1)[:most]
+    if not len(wrong):
+        return
+    own = [_nearest_own(result, model, at) for at in wrong]
+    shown = np.column_stack([probes.face[wrong], probes.nearest[wrong], own])
+    pixels = iter(faces.pixels.take(shown.ravel()))
+    for at, trio in zip(wrong, shown.tolist(), strict=True):
+        roles = (
+            "probe",
+            f"wrong: {tables.distance(probes.distance[at])}",
+            f"right: rank {probes.rank[at]}",
+        )
+        yield [
+            _thumbnail(Tile(next(pixels), role), faces.people[face], faces.sources[face])
+            for face, role in zip(trio, roles, strict=True)
+        ]
+
+
+def _nearest_own(result: Result, model: Model, probe: int) -> int:
+    """Of the right person's images in a probe's gallery, the one that `model` finds nearest."""
+    faces, face = result.faces, result.probes.face[probe]
+    gallery = result.plan[result.probes.split[probe]].train
+    own = gallery[faces.labels[gallery] == faces.labels[face]][:_OWN_IMAGES_TRIED]
+    codes = model.metric.prepare(model.encode(Blocks.of(faces.pixels.take([face, *own]))))
+    return int(own[model.metric.paired(codes[:1], codes[1:]).argmin()])
+
+
+def _facts(evaluation: Evaluation, command: str | None) -> dict[str, str]:
+    faces, facts = evaluation.faces, {"Command": command} if command else {}
+    shared = os.path.commonprefix(faces.sources)
+    fingerprint = int(faces.digests.view(np.uint64).sum())
+    facts["Data"] = (
+        f"{os.path.dirname(shared) or shared or 'several places'}: {len(faces):,} images at "
+        f"{faces.size[0]}x{faces.size[1]}, fingerprint {fingerprint:016x}"
+    )
+    facts["Split"] = f"{evaluation.plan.name}, {len(evaluation.plan):,} in all"
+    facts["Seed"] = str(evaluation.results[0].recipe.seed)
+    for recipe in (result.recipe for result in evaluation.results):
+        chosen = {"method": recipe.method, "features": recipe.features, "metric": recipe.distance}
+        defaults = {name: value for name, value in METHODS[recipe.method].options.items() if value}
+        if recipe.components:
+            defaults.pop("energy", None)
+        options = (chosen | defaults | recipe.given()).items()
+        facts[f"Recipe {recipe.label}"] = " ".join(_as_option(*each) for each in options)
+    packages = [f"eigenfaces {__version__}", f"Python {platform.python_version()}"]
+    packages += [
+        f"{name} {version(name)}" for name in ("numpy", "pillow", "scikit-learn", "scikit-image")
+    ]
+    return facts | {"Versions": ", ".join(packages)}
+
+
+def _as_option(name: str, value: Any) -> str:
+    if value is True:
+        return flag(name)
+    return f"{flag(name)} {'{}x{}'.format(*value) if name == 'size' else value}"
+
+
+def _chart(draw: Callable[[], Figure], caption: str, detail: str) -> Picture:
+    return Picture(_address("svg+xml", canvas.rendered(draw, "svg")), caption, detail)
+
+
+def _thumbnail(tile: Tile, *details: str) -> dict[str, Any]:
+    levels = canvas.signed_levels(tile.image) if tile.signed else tile.levels
+    image = Image.fromarray(np.interp(tile.image, levels, (0, 255)).round().astype(np.uint8))
+    image.thumbnail(_THUMBNAIL)
+    image.save(data := io.BytesIO(), "JPEG", quality=88)
+    return {
+        "address": _address("jpeg", data.getvalue()),
+        "caption": tile.caption,
+        "details": details,
+    }
+
+
+def _address(kind: str, data: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"

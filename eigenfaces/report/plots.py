@@ -1,0 +1,178 @@
+"""Pictures of each step of a model."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from eigenfaces import outputs
+from eigenfaces.arrays import Floats, Pixels
+from eigenfaces.errors import DataError, UsageError
+from eigenfaces.model import Model
+from eigenfaces.recipe import checked
+from eigenfaces.report import canvas, tables
+from eigenfaces.report.canvas import BLUE, GREY, ORANGE, Tile
+from eigenfaces.report.kinds import PLOTS
+from eigenfaces.report.scatter import scatter
+from eigenfaces.subspace import Kernel, Linear, RowWise
+
+_MOST_TILES = 100
+_VERDICT_TITLES = {
+    "match": "Verdict: match",
+    "uncertain": "Verdict: uncertain (a stranger could come this close)",
+    "unknown": "Verdict: unknown (too far from everyone)",
+    "no-face": "Verdict: no face",
+}
+
+
+def save(
+    model: Model,
+    kind: str,
+    path: str,
+    probes: Pixels | None,
+    count: int | None,
+    embedding: str | None,
+) -> None:
+    if kind not in PLOTS:
+        raise UsageError(f"A plot is one of {', '.join(PLOTS)}, not {kind!r}.")
+    file_format = outputs.suffix_of(path, canvas.FORMATS)
+    draw, takes = _KINDS[kind]
+    if "probe" in takes and (probes is None or len(probes) != 1):
+        raise UsageError(f"plot {kind} needs one image: eigenfaces plot {kind} PROBE.")
+    if count is not None and checked("count", count) > _MOST_TILES:
+        raise UsageError(f"--count can be at most {_MOST_TILES}.")
+    given = {"probe": probes, "count": count, "embedding": embedding}
+    given = {name: value for name, value in given.items() if value is not None}
+    for name in given.keys() - takes:
+        raise UsageError(f"plot {kind} takes no {name}. Leave it out.")
+    picture = canvas.rendered(partial(draw, model, **given), file_format)
+    outputs.write(path, picture, model.faces.sources)
+
+
+def mean(model: Model) -> Figure:
+    title = f"Mean of {np.count_nonzero(model.fitted):,} faces"
+    return canvas.gallery([Tile(model.mean_face)], 1, title, inches=3)
+
+
+def differences(model: Model, count: int = 8) -> Figure:
+    grid = _grid(model, "a difference face")
+    firsts = np.unique(model.faces.labels, return_index=True)[1]
+    shown = (firsts if len(firsts) >= count else np.arange(len(model.faces)))[:count]
+    rows, tiles = model.extractor(model.faces.pixels.take(shown)), []
+    for index, row in zip(shown, rows, strict=True):
+        tiles.append(_face(model, row, model.faces.people[index]))
+        tiles.append(Tile((row - model.subspace.mean).reshape(grid), "minus the mean", signed=True))
+    return canvas.gallery(tiles, 8, "Faces and their difference faces")
+
+
+def basis_tiles(model: Model, count: int) -> list[Tile]:
+    """The leading basis vectors as images, each with its share of the energy."""
+    grid, subspace = _grid(model, "a basis vector"), _linear(model, "basis images")
+    vectors = subspace.basis.T[:count]
+    if isinstance(subspace, RowWise):  # Each is one row, which meets every row of a face.
+        vectors = np.tile(vectors, grid[0])
+    shares = enumerate(zip(vectors, subspace.contributions, strict=False), 1)
+    return [Tile(v.reshape(grid), f"{place}: {100 * s:.3g}%", True) for place, (v, s) in shares]
+
+
+def eigenfaces(model: Model, count: int = 16) -> Figure:
+    name = "Eigenfaces" if model.recipe.method == "pca" else f"The {model.recipe.method} basis"
+    return canvas.gallery(
+        basis_tiles(model, count), 8, f"{name}, with each one's share of the energy"
+    )
+
+
+def spectrum(model: Model) -> Figure:
+    subspace = model.subspace
+    if not len(subspace.spectrum):
+        raise DataError(
+            f"{model.recipe.method} does not rank its components by variance, so they have no "
+            "spectrum. Plot a model trained with --method pca."
+        )
+    shares = subspace.spectrum / subspace.total_variance
+    counts, summed = np.arange(1, len(shares) + 1), shares.cumsum()
+    kept = subspace.components + (model.recipe.drop or 0)
+    figure = Figure((9, 3.6), layout="constrained")
+    each, total = figure.subplots(1, 2)
+    each.semilogy(counts, shares, color=BLUE)
+    each.set(title="Contribution", xlabel="component", ylabel="share of the energy")
+    each.yaxis.set_major_formatter(lambda value, _: f"{100 * value:g}%")
+    each.tick_params(which="minor", labelleft=False)
+    total.plot(counts, summed, color=BLUE)
+    total.set(title="Cumulative contribution", xlabel="components", ylim=(0, 1.04))
+    total.yaxis.set_major_formatter(PercentFormatter(1))
+    total.axhline(0.99, color=GREY, linestyle=":", label="99% of the energy")
+    cut = f"the cut: {kept:,} components hold {summed[kept - 1]:.1%}"
+    for axes, values in ((each, shares), (total, summed)):
+        axes.axvline(kept, color=ORANGE, linestyle="--", label=cut)
+        axes.plot(kept, values[kept - 1], "o", color=ORANGE)
+        axes.grid()
+    total.legend(loc="lower center", frameon=True, edgecolor="none", framealpha=0.9)
+    return figure
+
+
+def reconstruction(model: Model, probe: Pixels, count: int = 7) -> Figure:
+    _grid(model, "a reconstruction")
+    subspace, rows = _linear(model, "way back to pixels"), model.extractor(probe)
+    per_component = len(subspace.basis) + model.codes.whole().size / subspace.components
+    tiles = [_face(model, rows, "the probe")]
+    for kept in np.unique(np.geomspace(subspace.components, 1, count).round().astype(int)):
+        rebuilt = subspace.reconstruct(rows, kept)
+        error = np.sqrt(np.mean((rebuilt - rows) ** 2))
+        # The mean and the basis count too, and each number takes four bytes to a pixel's one.
+        ratio = len(model.faces) * rows.size / (4 * (rows.size + kept * per_component))
+        storage = f"{ratio:.1f}× smaller" if ratio >= 1 else f"{1 / ratio:.1f}× larger"
+        tiles.append(_face(model, rebuilt, f"k = {kept}\nRMS error {error:.1f}\n{storage}"))
+    title = "Rebuilt from k components; storage is the whole gallery's, basis included"
+    return canvas.gallery(tiles, 8, title)
+
+
+def match(model: Model, probe: Pixels, count: int = 5) -> Figure:
+    found = model.match(probe, count)
+    difference = probe[0] - model.mean_face
+    tiles = [Tile(probe[0], "the probe"), Tile(difference, "minus the mean", signed=True)]
+    nearest = zip(found.images[0], found.distances[0], strict=True)
+    for face, (image, distance) in zip(
+        model.faces.pixels.take(found.images[0]), nearest, strict=True
+    ):
+        name = " ".join(model.faces.people[image].split())
+        tiles.append(Tile(face, f"{name}\ndistance {tables.distance(distance)}"))
+    figure = canvas.gallery(tiles, 8, _VERDICT_TITLES[found.verdicts[0]])
+    best = figure.axes[2]
+    best.set_frame_on(True)
+    colour = {"match": canvas.GREEN, "uncertain": ORANGE}.get(found.verdicts[0], "none")
+    best.spines[:].set(visible=True, color=colour, linewidth=3)
+    return figure
+
+
+def _face(model: Model, row: Floats, caption: str) -> Tile:
+    image = row.reshape(_grid(model, "a face"))
+    return Tile(image, caption, signed=model.recipe.features == "tan-triggs")
+
+
+def _grid(model: Model, what: str) -> tuple[int, int]:
+    if model.extractor.grid is None:
+        raise DataError(
+            f"With {model.recipe.features} features, {what} is a list of local measurements, not "
+            "an image. Plot mean, match or scatter, or use a model with --features pixels."
+        )
+    return model.extractor.grid
+
+
+def _linear(model: Model, what: str) -> Linear | RowWise:
+    if isinstance(model.subspace, Kernel):
+        raise DataError(f"kpca works in a kernel's space, so it has no {what}. Use --method pca.")
+    return model.subspace
+
+
+_KINDS: dict[str, tuple[Callable[..., Figure], set[str]]] = {
+    "mean": (mean, set()),
+    "differences": (differences, {"count"}),
+    "eigenfaces": (eigenfaces, {"count"}),
+    "spectrum": (spectrum, set()),
+    "reconstruction": (reconstruction, {"probe", "count"}),
+    "match": (match, {"probe", "count"}),
+    "scatter": (scatter, {"embedding"}),
+}

@@ -1,0 +1,137 @@
+"""The gallery as points on a plane."""
+
+import os
+import warnings
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+
+from eigenfaces import linalg
+from eigenfaces.arrays import Floats, Integers
+from eigenfaces.errors import DataError, UsageError
+from eigenfaces.model import Model
+from eigenfaces.report import canvas
+from eigenfaces.report.kinds import EMBEDDINGS
+
+_TITLES = {"isomap": "Isomap", "lle": "LLE", "laplacian": "Laplacian eigenmaps"}
+_MARKERS = "os^D"
+_PEOPLE_NAMED = 40
+_OUTLIERS = 5
+_MOST_EMBEDDED = 1500
+_NEIGHBORS = 20
+
+
+def scatter(model: Model, embedding: str = "components") -> Figure:
+    if embedding not in EMBEDDINGS:
+        raise UsageError(f"--embedding is one of {', '.join(EMBEDDINGS)}, not {embedding!r}.")
+    figure = Figure((9, 6), layout="constrained")
+    axes = figure.add_subplot()
+    shown, points = (
+        _on_components(model, axes)
+        if embedding == "components"
+        else _embedded(model, embedding, axes)
+    )
+    labels = np.unique(model.faces.labels[shown], return_inverse=True)[1]
+    counts = np.bincount(labels)
+    featured = np.sort(np.argsort(-counts, kind="stable")[:_PEOPLE_NAMED])
+    others = ~np.isin(labels, featured)
+    axes.scatter(*points[others].T, s=6, color="#c8ccd0", linewidths=0, rasterized=True)
+    handles, names = [], []
+    for place, label in enumerate(featured):
+        style = {
+            "color": matplotlib.colormaps["tab10"](place % 10),
+            "marker": _MARKERS[place // 10],
+        }
+        handles += axes.plot(
+            *points[labels == label].T, linestyle="", markersize=4.5, alpha=0.85, **style
+        )  # type: ignore[arg-type]
+        names.append(canvas.named(model.faces.people[shown[np.argmax(labels == label)]]))
+    # A legend hides labels that start with an underscore, so the names go in afterwards.
+    legend = figure.legend(
+        handles,
+        ["-"] * len(names),
+        loc="outside right center",
+        ncols=1 + (len(names) > 20),
+        handletextpad=0,
+        columnspacing=0.6,
+    )
+    for text, (name, font) in zip(legend.get_texts(), names, strict=True):
+        text.set(text=name, fontproperties=FontProperties(font["fontfamily"], size=9))
+    _name_outliers(model, axes, shown, points, labels)
+    return figure
+
+
+def _on_components(model: Model, axes: Axes) -> tuple[Integers, Floats]:
+    subspace, codes = model.subspace, model.codes.whole()
+    if subspace.components < 2 or codes.shape[1] != subspace.components:
+        raise DataError(
+            "A scatter needs codes of two or more components with one number each, which this "
+            "model's are not. Add --embedding isomap, or train with more --components."
+        )
+    x, y = (f"component {at + 1} ({subspace.contributions[at]:.1%} of the energy)" for at in (0, 1))
+    axes.set(title="The gallery on its first two components", xlabel=x, ylabel=y)
+    return np.arange(len(codes)), codes[:, :2]
+
+
+def _embedded(model: Model, embedding: str, axes: Axes) -> tuple[Integers, Floats]:
+    from sklearn import manifold
+
+    if len(model.faces) < 5 or model.gallery.codes.shape[1] < 2:
+        raise DataError(f"{_TITLES[embedding]} needs five faces and two components. Enroll more.")
+    # People with many images first: single points show no structure.
+    images_of_person = np.bincount(model.faces.labels)[model.faces.labels]
+    shown = np.sort(np.argsort(-images_of_person, kind="stable")[:_MOST_EMBEDDED])
+    neighbors = min(_NEIGHBORS, len(shown) - 2)
+    embedder = {
+        "isomap": manifold.Isomap(n_neighbors=neighbors, eigen_solver="dense"),
+        "lle": manifold.LocallyLinearEmbedding(
+            n_neighbors=neighbors, eigen_solver="dense", reg=0.1
+        ),
+        "laplacian": manifold.SpectralEmbedding(n_neighbors=neighbors, random_state=0),
+    }[embedding]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # People are islands, so the graph is seldom connected.
+        points = embedder.fit_transform(model.gallery.codes[shown].astype(np.float64))
+    part = "The gallery" if len(shown) == len(model.faces) else f"{len(shown):,} gallery faces"
+    axes.set(title=f"{part} through {_TITLES[embedding]}", xticks=[], yticks=[])
+    return shown, points
+
+
+def _name_outliers(
+    model: Model, axes: Axes, shown: Integers, points: Floats, labels: Integers
+) -> None:
+    """Ring and name the faces that lie farthest from their person's centre, or from everyone's."""
+    groups = labels if len(set(labels.tolist())) < len(labels) else np.zeros_like(labels)
+    sums, counts = linalg.group_sums(points, groups)
+    centres, extent = (sums / counts[:, None])[groups], np.ptp(points, axis=0) + 1e-30
+    offsets = np.linalg.norm((points - centres) / extent, axis=1)
+    taken: list[Floats] = []
+    for at in np.argsort(-offsets)[: min(len(points) // 4, 4 * _OUTLIERS)]:
+        crowded = any((abs(points[at] - other) / extent < (0.2, 0.05)).all() for other in taken)
+        if crowded or len(taken) == _OUTLIERS:
+            continue
+        taken.append(points[at])
+        source = os.path.basename(model.faces.sources[shown[at]])
+        person = model.faces.people[shown[at]]
+        text, font = canvas.named(source if person in source else f"{person}: {source}")
+        side = -1 if points[at, 0] > points[:, 0].min() + extent[0] / 2 else 1
+        axes.plot(
+            *np.array([points[at], centres[at]]).T, color=canvas.GREY, linewidth=0.6, linestyle=":"
+        )
+        axes.plot(*points[at], "o", markersize=11, markerfacecolor="none", color="black")
+        box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.85, "linewidth": 0}
+        axes.annotate(
+            text,
+            points[at],
+            (9 * side, 0),
+            textcoords="offset points",
+            ha="left" if side > 0 else "right",
+            va="center",
+            fontsize=9,
+            bbox=box,
+            **font,
+        )
+    axes.set_title(axes.get_title() + ("; outliers are ringed" if taken else ""))
