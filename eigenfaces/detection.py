@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageOps
 
-from eigenfaces import cascade
-from eigenfaces.arrays import Floats, Pixels
+from eigenfaces import cascade, registration
+from eigenfaces.arrays import Array, Floats, Pixels
+from eigenfaces.registration import learn_guides as learn_guides
 
 # The least side that a large JPEG is decoded at.
 DETAIL = 1200
@@ -66,19 +67,24 @@ def crop(
     box: Box,
     framing: Framing,
     size: tuple[int, int],
-    mean_face: Floats | None = None,
+    guides: Array | None = None,
 ) -> Pixels:
-    """The face in `box`, at `size`. Beyond the image, its edge repeats."""
+    """The face in `box`, at `size`. Beyond the image, its edge repeats.
+
+    `guides`, from `learn_guides`, refine the crop. A mean face will do instead, but less well.
+    """
     side = math.sqrt(box.width * box.height)
-    centre = np.array([box.x + box.width / 2, box.y + box.height / 2])
-    centre += side * np.array([framing.right, framing.down])
-    half = np.array(size) * (side * framing.span / math.sqrt(math.prod(size)) / 2)
-    low, high = np.floor(centre - half).astype(int), np.ceil(centre + half).astype(int)
-    rows = np.arange(low[1], high[1]).clip(0, grey.height - 1)
-    columns = np.arange(low[0], high[0]).clip(0, grey.width - 1)
-    patch = Image.fromarray(np.asarray(grey)[np.ix_(rows, columns)])
-    (left, top), (right, bottom) = centre - half - low, centre + half - low
-    return np.asarray(patch.resize(size, Image.Resampling.LANCZOS, (left, top, right, bottom)))
+    scale = side * framing.span / math.sqrt(math.prod(size))
+    pose = registration.Pose(
+        box.x + box.width / 2 + side * framing.right,
+        box.y + box.height / 2 + side * framing.down,
+        scale * size[0],
+        scale * size[1],
+    )
+    if guides is not None:
+        guides = learn_guides(guides[None]) if guides.ndim == 2 else guides
+        pose = registration.registered(grey, pose, guides)
+    return registration.cut(grey, pose, size)
 
 
 def learn_framing(faces: Pixels) -> Framing:
@@ -119,7 +125,7 @@ def _close_look(grey: Image.Image) -> list[_Face]:
     scale = root_area / _CLOSE_LOOK_SIDE
     size = math.ceil(grey.width / scale), math.ceil(grey.height / scale)
     small = grey.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
-    middle, fill = complex(*size) / 2, int(np.mean(small))
+    middle, fill = complex(*size) / 2, int(np.asarray(small).mean())
     windows = []
     for view, across in (small, 1), (ImageOps.mirror(small), -1):
         for tilt in _CLOSE_LOOK_TILTS:
