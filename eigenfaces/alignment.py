@@ -8,10 +8,11 @@ from eigenfaces.arrays import Array, Floats
 from eigenfaces.filters import edge_directions, stacks, symmetric_mean
 
 _SIDE = 32
-_STEPS = 6
+_STEPS = 5
 _STEP_LENGTH = 0.8  # Full steps overshoot on a sharp template.
 _STIFFNESS = 0.1  # The pull toward no warp, relative to the curvature for a shift.
 _MOTIONS = 8
+_SHADOW = 1 / 3  # of the face's mean brightness
 
 
 def learn_template(faces: Array) -> Array:
@@ -29,7 +30,7 @@ class Aligner:
         slopes = (motions[0] * across.ravel() + motions[1] * down.ravel()).view(np.float32)
         curvature = (slopes * central) @ slopes.T
         shift_curvature = (curvature[0, 0] + curvature[4, 4]) / 2
-        prior = (_STIFFNESS * shift_curvature + 1e-3) * np.eye(_MOTIONS, dtype=np.float32)
+        prior = (_STIFFNESS * shift_curvature + 1e-3) * _resistance()
         inverse = _STEP_LENGTH * np.linalg.inv(curvature + prior)
         self._template = template
         self._residual_to_step = (slopes * central).T @ inverse
@@ -42,7 +43,25 @@ class Aligner:
             residuals = (_warped(directions, moves) if step else directions) - self._template
             flat = residuals.reshape(len(faces), -1).view(np.float32)
             moves -= flat @ self._residual_to_step + moves @ self._move_to_step
-        return _warped(faces.astype(np.float32), moves)
+        # The edge of a shadow pulls like a feature, so a face half in the dark is trusted by half.
+        return _warped(faces.astype(np.float32), moves * _lit_share(faces)[:, None])
+
+
+def _resistance() -> Floats:
+    """(8, 8): how stiffly motions are held back. Heads do tilt and turn, so those are freer."""
+    each = np.eye(_MOTIONS, dtype=np.float32)
+    tilt, turn = (each[2] - each[5]) / 2**0.5, each[3]
+    resistance: Floats = each - 0.9 * np.outer(tilt, tilt) - 0.6 * np.outer(turn, turn)
+    return resistance
+
+
+def _lit_share(faces: Array) -> Floats:
+    """How much of each face, without its rim of hair and background, is out of deep shadow."""
+    _, height, width = faces.shape
+    middle = faces[:, height // 8 : height - height // 8, width // 8 : width - width // 8]
+    lit = middle > _SHADOW * middle.mean(axis=(1, 2), keepdims=True)
+    share: Floats = lit.mean(axis=(1, 2), dtype=np.float32)
+    return share
 
 
 @cache

@@ -97,6 +97,8 @@ def gabor(faces: Array) -> Floats:
     count, half = len(faces), LOCAL_SIDE // 2
     logs = np.log(squared(faces, LOCAL_SIDE) + 1)
     logs -= logs.mean(axis=(1, 2), keepdims=True)
+    # A blank frame must come out zero, not as magnified round-off.
+    logs[np.ptp(logs, axis=(1, 2)) < 1e-4] = 0
     # With the faces side by side, each filter is one product for the whole stack.
     columns = logs.transpose(1, 0, 2).reshape(LOCAL_SIDE, -1)
     pool = gaussian(half, _GABOR_CELLS, 0.4 * half / _GABOR_CELLS)
@@ -104,7 +106,7 @@ def gabor(faces: Array) -> Floats:
     for wavelength in _WAVELENGTHS:
         power = _gabor_power(columns, wavelength).reshape(_ORIENTATIONS, half, count, half)
         energy = np.sqrt(power.mean(axis=0))
-        energy += 0.3 * energy.mean(axis=(0, 2), keepdims=True) + 1e-4
+        energy += 0.6 * energy.mean(axis=(0, 2), keepdims=True) + 1e-4
         strength = np.sqrt(power, out=power)
         strength /= energy
         cells.append(pool @ (strength.reshape(-1, half) @ pool.T).reshape(_ORIENTATIONS, half, -1))

@@ -109,7 +109,7 @@ def _upright(grey: Image.Image, pose: Pose, size: tuple[int, int]) -> Image.Imag
     inside = np.asarray(grey.crop((columns[0], rows[0], columns[-1] + 1, rows[-1] + 1)))
     patch = Image.fromarray(inside.take(rows - rows[0], 0).take(columns - columns[0], 1))
     (left, top), (right, bottom) = centre - half - low, centre + half - low
-    return patch.resize(size, Image.Resampling.LANCZOS, (left, top, right, bottom), reducing_gap=3)
+    return patch.resize(size, Image.Resampling.LANCZOS, (left, top, right, bottom))
 
 
 def _best_on_grid(near: _Surroundings, start: Pose, guides: Array) -> Pose:
