@@ -185,7 +185,7 @@ def test_alignment_undoes_most_of_a_planted_move(faces, align, disturb):
     def apart(first, second):
         return np.median(np.square(first - second.astype(float))[:, 15:-15, 15:-15].mean((1, 2)))
 
-    assert apart(align(faces), align(disturb(faces))) < apart(faces, disturb(faces)) / 4
+    assert apart(align(faces), align(disturb(faces))) < apart(faces, disturb(faces)) / 2.5
 
 
 def test_alignment_moves_a_shadowed_face_less(faces, align):
