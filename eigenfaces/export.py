@@ -17,7 +17,7 @@ def write(model: Model, path: str) -> None:
 
         # As cells, names keep their own lengths and are not padded with spaces.
         cells = {name: arrays[name].astype(object) for name in ("labels", "sources")}
-        savemat(buffer, arrays | cells, oned_as="column")
+        savemat(buffer, arrays | cells, oned_as="column")  # type: ignore[arg-type]
     else:
         np.savez(buffer, **arrays)
     outputs.write(path, buffer.getvalue(), model.faces.sources, private=True)

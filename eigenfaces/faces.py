@@ -3,6 +3,8 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
+from pathlib import PurePath
 
 import numpy as np
 
@@ -44,6 +46,13 @@ class Faces:
         """Width and height."""
         _, height, width = next(iter(self.pixels)).shape
         return width, height
+
+    @property
+    def origin(self) -> str:
+        """The folder or archive that all the sources share, if any."""
+        places = {PurePath(source).parent.parts for source in self.sources}
+        shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*places, strict=False))
+        return str(PurePath(*(parts[0] for parts in shared)))
 
     def select(self, indices: Integers) -> "Faces":
         """The faces at ascending `indices`."""

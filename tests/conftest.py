@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from eigenfaces import sample
+from eigenfaces import progress, sample
+from support import made_up, run, write_set
 
 # Resolved now, since each test runs in a folder of its own.
 PUBLIC_SETS = (
@@ -36,3 +37,24 @@ def _own_folder(tmp_path, monkeypatch):
     """Each test runs in an empty folder, with no default model."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("EIGENFACES_MODEL", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _plain_logging():
+    """The command line takes over the package's logger; `caplog` needs it back."""
+    yield
+    progress.log.handlers, progress.log.propagate = [], True
+    progress.log.setLevel("NOTSET")
+
+
+@pytest.fixture
+def faces():
+    """The files of six made-up people with four images each, in the folder `faces`."""
+    return write_set("faces", *made_up())
+
+
+@pytest.fixture
+def trained(faces):
+    """As `faces`, with the default model trained on them."""
+    run("train", "faces")
+    return faces

@@ -2,12 +2,17 @@
 
 import re
 from collections.abc import Callable, Collection
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 import eigenfaces
 from eigenfaces import catalog
+
+if TYPE_CHECKING:
+    ParamType = click.ParamType[Any]
+else:  # Older releases of click take no type argument.
+    ParamType = click.ParamType
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Decorator = Callable[[Command], Command]
@@ -15,7 +20,7 @@ Decorator = Callable[[Command], Command]
 DEFAULT_MODEL = "eigenfaces.model"
 
 
-class Size(click.ParamType):
+class Size(ParamType):
     name = "WIDTHxHEIGHT"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> Any:
@@ -24,10 +29,10 @@ class Size(click.ParamType):
         return int(match[1]), int(match[2])
 
 
-class Several(click.ParamType):
+class Several(ParamType):
     """Values separated by commas."""
 
-    def __init__(self, each: click.ParamType) -> None:
+    def __init__(self, each: ParamType) -> None:
         self.each, self.name = each, f"{each.name},..."
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> Any:
@@ -97,7 +102,7 @@ reading = _together(
 def recipe(*, comparing: bool = False) -> Decorator[Any]:
     """The options of a `Recipe`. When `comparing`, the main ones take several values."""
 
-    def main(name: str, kind: click.ParamType, summary: str) -> Any:
+    def main(name: str, kind: ParamType, summary: str) -> Any:
         metavar = "K" if kind is click.INT else "NAME"
         if comparing:
             kind, metavar = Several(kind), metavar + ",..."

@@ -53,10 +53,11 @@ def model_summary(info: "Info", path: str, output_format: str, headline: str = "
     else:
         enrolled = f", {info.enrolled:,} of them enrolled" if info.enrolled else ""
         detection = ", detected in photos" if info.recipe.detect else ""
+        parts = f"{info.method} on {info.features}, {info.metric} distance"
         lines = {
             "People": f"{info.people:,}",
             "Images": f"{info.images:,} at {size}{detection}{enrolled}",
-            "Recipe": f"{info.recipe.label} ({info.method} on {info.features}, {info.metric} distance)",
+            "Recipe": f"{info.recipe.label} ({parts})",
             "Components": f"{info.components:,}",
             "Energy": f"{info.energy:.2%}",
             "Model": path,

@@ -19,7 +19,8 @@ def ranks(distances: Floats, truth: Integers) -> Integers:
 
 def cmc(ranks: Integers, most: int) -> Floats:
     """The share of probes at rank 1, within rank 2, ... within rank `most`."""
-    return np.bincount(ranks, minlength=most + 1)[1 : most + 1].cumsum() / len(ranks)
+    shares: Floats = np.bincount(ranks, minlength=most + 1)[1 : most + 1].cumsum() / len(ranks)
+    return shares
 
 
 def wilson_interval(share: float, trials: int) -> tuple[float, float]:
@@ -57,7 +58,7 @@ class Curve(NamedTuple):
         """The rate at which false accepts equal false rejects, and the threshold there."""
         excess = self.false_accepts + self.true_accepts - 1
         rate = float(np.interp(0, excess, self.false_accepts))
-        return rate, float(self.thresholds[min(len(excess) - 1, np.searchsorted(excess, 0))])
+        return rate, float(self.thresholds[min(len(excess) - 1, int(excess.searchsorted(0)))])
 
     def at(self, false_accept: float) -> tuple[float, float]:
         """The most true accepts with no more than that many false ones, and the threshold."""

@@ -1,5 +1,6 @@
 """Running recipes over splits. All that is learned is learned inside a split."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -9,6 +10,7 @@ from time import perf_counter
 import numpy as np
 
 from eigenfaces import executor, folds, training
+from eigenfaces.arrays import Integers
 from eigenfaces.catalog import METHODS
 from eigenfaces.errors import DataError
 from eigenfaces.evaluation.splits import Plan
@@ -16,6 +18,7 @@ from eigenfaces.evaluation.trials import MOST_COMPARISONS, Scorer, Trial
 from eigenfaces.extraction import Extractor
 from eigenfaces.faces import Faces
 from eigenfaces.folds import Fold
+from eigenfaces.linalg import SMALL_ORDER
 from eigenfaces.methods.rows import Rows
 from eigenfaces.model import Model
 from eigenfaces.progress import tracked
@@ -40,7 +43,7 @@ def run(faces: Faces, plan: Plan, recipes: Sequence[Recipe], verdicts: bool) -> 
         )
         shared_seconds = (perf_counter() - started) / len(plan)
         tasks = np.array_split(np.arange(len(plan)), min(len(plan), _MOST_TASKS))
-        small = len(plan) > 1 and min(len(faces), np.prod(faces.size)) <= 1200
+        small = len(plan) > 1 and min(len(faces), math.prod(faces.size)) <= SMALL_ORDER
         done = tracked(executor.run(job, tasks, threads=small), len(tasks), sweep[0].label)
         for trials in zip(*(each for task in done for each in task), strict=True):
             failure = next((each for each in trials if isinstance(each, DataError)), None)
@@ -63,7 +66,7 @@ def run_model(model: Model, faces: Faces, plan: Plan, index: int = 0) -> Trial:
 
 
 def scorer(faces: Faces, plan: Plan, index: int) -> Scorer:
-    impostors = max(1, MOST_COMPARISONS // max(1, np.count_nonzero(plan.rounds >= 0)))
+    impostors = max(1, MOST_COMPARISONS // int(np.sum(plan.rounds >= 0)))
     return Scorer(index, plan[index], faces.labels, impostors)
 
 
@@ -97,7 +100,7 @@ class _Job:
     verdicts: bool
     rows: Rows | None
 
-    def __call__(self, indices: Sequence[int]) -> list[list[Trial | DataError]]:
+    def __call__(self, indices: Integers) -> list[list[Trial | DataError]]:
         return [list(self._on_split(int(index))) for index in indices]
 
     def _on_split(self, index: int) -> Iterator[Trial | DataError]:

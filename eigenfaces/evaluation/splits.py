@@ -4,7 +4,7 @@ import json
 import os
 import re
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -82,7 +82,8 @@ def parsed(split: str | None, repeats: int | None, strangers: float) -> tuple[st
     match = _RULE.fullmatch(split or "half")
     if not match or split == "kfold:1":
         raise UsageError(
-            f"--split is first:N, random:N, kfold:K (from 2), loo, half or a .json file, not {split!r}."
+            f"--split is first:N, random:N, kfold:K (from 2), loo, half or a .json file, "
+            f"not {split!r}."
         )
     kind = match[1] or match[0]
     if repeats and repeats > 1 and kind not in ("random", "kfold") and not strangers:
@@ -168,6 +169,5 @@ def _read(path: str, faces: Faces) -> Plan:
 
 def _names(faces: Faces) -> list[str]:
     """The sources without the folders that they share, so that the set may move."""
-    paths = [PurePath(os.path.abspath(source)).as_posix() for source in faces.sources]
-    shared = os.path.commonprefix(paths).rfind("/") + 1
-    return [path[shared:] for path in paths]
+    origin = faces.origin
+    return [os.path.relpath(source, origin).replace(os.sep, "/") for source in faces.sources]

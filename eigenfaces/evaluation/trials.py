@@ -53,7 +53,7 @@ class Trial(NamedTuple):
 class Scorer(NamedTuple):
     """Scores the probes of one split."""
 
-    index: int
+    number: int
     split: Split
     labels: Integers  # of all the faces
     impostors: int  # the most to keep for each probe
@@ -76,10 +76,10 @@ class Scorer(NamedTuple):
         nearest, count = self.split.train[found.images[:, 0]], len(faces)
         unjudged = np.full(count, np.nan), np.full(count, "")
         probes = Probes(
-            np.full(count, self.index), faces, nearest, found.distances[:, 0], rank, *unjudged
+            np.full(count, self.number), faces, nearest, found.distances[:, 0], rank, *unjudged
         )
         face, person, distance = joined(kept)
-        return probes, Comparisons(np.full(len(face), self.index), face, person, distance)
+        return probes, Comparisons(np.full(len(face), self.number), face, person, distance)
 
     def score_model(self, model: Model, faces: Faces) -> tuple[Probes, Comparisons]:
         """As `score`, with verdicts, for a model of the split's training faces."""
@@ -100,7 +100,7 @@ class Scorer(NamedTuple):
         if people <= self.impostors + 1:
             rows, columns = np.indices((len(own), people))
             return rows.ravel(), columns.ravel()
-        drawn = np.random.default_rng(self.index).integers(people, size=(len(own), self.impostors))
+        drawn = np.random.default_rng(self.number).integers(people, size=(len(own), self.impostors))
         columns = np.column_stack([own, np.where(drawn == own[:, None], -1, drawn)])
         return np.nonzero(columns >= 0)[0], columns[columns >= 0]
 

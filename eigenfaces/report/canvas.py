@@ -9,7 +9,6 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from eigenfaces.arrays import Array
 from eigenfaces.outputs import MARK
@@ -85,12 +84,15 @@ def signed_levels(image: Array) -> tuple[float, float]:
     return -reach, reach
 
 
-def chart(x_label: str, y_label: str, *, shares: bool = True) -> tuple[Figure, Axes]:
+def as_percent(share: float, _: object) -> str:
+    return f"{100 * share:g}%"
+
+
+def chart(x_label: str, y_label: str) -> tuple[Figure, Axes]:
     """One set of axes at a size that suits a page's column and a phone."""
     figure = Figure((4.8, 3.4))
     # Fixed margins draw in half the time that a fitted layout takes.
-    axes = figure.add_axes((0.16, 0.15, 0.8, 0.81), xlabel=x_label, ylabel=y_label)
+    axes = figure.add_axes((0.17, 0.15, 0.78, 0.81), xlabel=x_label, ylabel=y_label)
     axes.grid()
-    if shares:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(as_percent)
     return figure, axes

@@ -37,7 +37,7 @@ def rates(curves: list[tuple[str, Curve]], x_label: str, y_label: str) -> Figure
     rarest = min(curve.false_accepts[curve.false_accepts > 0][0] for _, curve in curves)
     false = np.geomspace(min(0.01, max(rarest, 1e-5)), 1, _POINTS)
     _lines(axes, [(name, false, [curve.at(rate)[0] for rate in false]) for name, curve in curves])
-    _log_x(axes, lambda value, _: f"{100 * value:g}%")
+    _log_x(axes, canvas.as_percent)
     return figure
 
 

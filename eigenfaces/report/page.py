@@ -2,7 +2,6 @@
 
 import base64
 import io
-import os
 import platform
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -174,10 +173,9 @@ def _nearest_own(result: Result, model: Model, probe: int) -> int:
 
 def _facts(evaluation: Evaluation, command: str | None) -> dict[str, str]:
     faces, facts = evaluation.faces, {"Command": command} if command else {}
-    shared = os.path.commonprefix(faces.sources)
     fingerprint = int(faces.digests.view(np.uint64).sum())
     facts["Data"] = (
-        f"{os.path.dirname(shared) or shared or 'several places'}: {len(faces):,} images at "
+        f"{faces.origin}: {len(faces):,} images at "
         f"{faces.size[0]}x{faces.size[1]}, fingerprint {fingerprint:016x}"
     )
     facts["Split"] = f"{evaluation.plan.name}, {len(evaluation.plan):,} in all"

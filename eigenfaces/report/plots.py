@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from eigenfaces import outputs
 from eigenfaces.arrays import Floats, Pixels
@@ -98,11 +97,11 @@ def spectrum(model: Model) -> Figure:
     each, total = figure.subplots(1, 2)
     each.semilogy(counts, shares, color=BLUE)
     each.set(title="Contribution", xlabel="component", ylabel="share of the energy")
-    each.yaxis.set_major_formatter(lambda value, _: f"{100 * value:g}%")
+    each.yaxis.set_major_formatter(canvas.as_percent)
     each.tick_params(which="minor", labelleft=False)
     total.plot(counts, summed, color=BLUE)
     total.set(title="Cumulative contribution", xlabel="components", ylim=(0, 1.04))
-    total.yaxis.set_major_formatter(PercentFormatter(1))
+    total.yaxis.set_major_formatter(canvas.as_percent)
     total.axhline(0.99, color=GREY, linestyle=":", label="99% of the energy")
     cut = f"the cut: {kept:,} components hold {summed[kept - 1]:.1%}"
     for axes, values in ((each, shares), (total, summed)):

@@ -3,7 +3,6 @@
 import os
 import warnings
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -38,16 +37,11 @@ def scatter(model: Model, embedding: str = "components") -> Figure:
     counts = np.bincount(labels)
     featured = np.sort(np.argsort(-counts, kind="stable")[:_PEOPLE_NAMED])
     others = ~np.isin(labels, featured)
-    axes.scatter(*points[others].T, s=6, color="#c8ccd0", linewidths=0, rasterized=True)
+    axes.plot(*points[others].T, ".", markersize=3, color="#c8ccd0", rasterized=True)
     handles, names = [], []
     for place, label in enumerate(featured):
-        style = {
-            "color": matplotlib.colormaps["tab10"](place % 10),
-            "marker": _MARKERS[place // 10],
-        }
-        handles += axes.plot(
-            *points[labels == label].T, linestyle="", markersize=4.5, alpha=0.85, **style
-        )  # type: ignore[arg-type]
+        x, y = points[labels == label].T
+        handles += axes.plot(x, y, f"C{place % 10}{_MARKERS[place // 10]}", ms=4.5, alpha=0.85)
         names.append(canvas.named(model.faces.people[shown[np.argmax(labels == label)]]))
     # A legend hides labels that start with an underscore, so the names go in afterwards.
     legend = figure.legend(

@@ -54,7 +54,8 @@ class Finder:
             raise UsageError("Give --name or --label-pattern, not both.")
         if isinstance(labels, str) and not canonical_name(labels):
             raise UsageError("The person's name is empty.")
-        items, entries = _items(data), []
+        items = _items(data)
+        entries: list[Entry] = []
         files: list[Entry] = []
         several = sum(isinstance(item, str) and os.path.isdir(item) for item in items) > 1
         for index, item in enumerate(items):

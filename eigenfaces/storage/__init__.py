@@ -95,7 +95,10 @@ def _holds_model(path: str) -> bool:
 def _replace(model: Model, path: str, force: bool, known: Model | None) -> None:
     connection = database.connect(path)
     with closing(connection), database.transaction(connection, path, write=True):
-        if not (force or database.is_empty(connection)):
+        empty = database.is_empty(connection)
+        if not (empty or database.is_ours(connection)):
+            raise database.not_a_model(path)
+        if not (empty or force):
             try:
                 earlier = _read(BlockTable(connection, path))
             except ModelError as error:

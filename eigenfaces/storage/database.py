@@ -22,14 +22,14 @@ _CANNOT_WRITE = {
 }
 
 
-class Connection(sqlite3.Connection):
+class _Connection(sqlite3.Connection):
     """Closes without complaint once the last block that reads from it is gone."""
 
     def __del__(self) -> None:
         self.close()
 
 
-def connect(path: str) -> Connection:
+def connect(path: str) -> sqlite3.Connection:
     if os.path.isdir(path):
         raise ModelError(f"{path} is a folder. Give the model's file with -m.")
     if not os.path.isfile(path):
@@ -38,12 +38,12 @@ def connect(path: str) -> Connection:
         # Even a reader opens for writing where it may: it has to undo a killed writer's work.
         address = Path(path).resolve().as_uri() + "?mode=rw"
         return sqlite3.connect(
-            address, uri=True, isolation_level=None, check_same_thread=False, factory=Connection
+            address, uri=True, isolation_level=None, check_same_thread=False, factory=_Connection
         )
 
 
 @contextmanager
-def transaction(connection: Connection, path: str, *, write: bool) -> Iterator[None]:
+def transaction(connection: sqlite3.Connection, path: str, *, write: bool) -> Iterator[None]:
     """All of the block, or none of it, on one unchanging state of the file."""
     with explained(path):
         try:
@@ -54,7 +54,7 @@ def transaction(connection: Connection, path: str, *, write: bool) -> Iterator[N
             connection.rollback()
 
 
-def _begin(connection: Connection, write: bool) -> None:
+def _begin(connection: sqlite3.Connection, write: bool) -> None:
     # Short waits in a loop, because Ctrl-C cannot interrupt a wait inside SQLite.
     connection.execute("PRAGMA busy_timeout = 200")
     while True:
@@ -63,7 +63,8 @@ def _begin(connection: Connection, write: bool) -> None:
                 connection.execute("PRAGMA secure_delete = ON")
                 if not _pragma(connection, "page_count"):
                     connection.executescript("PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL")
-                connection.execute("PRAGMA journal_mode = DELETE")
+                if is_ours(connection):  # A write-ahead log would keep erased faces.
+                    connection.execute("PRAGMA journal_mode = DELETE")
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             _pragma(connection, "schema_version")  # A reader's lock comes with its first read.
             break
@@ -74,16 +75,16 @@ def _begin(connection: Connection, write: bool) -> None:
     connection.execute(f"PRAGMA busy_timeout = {_WAIT_MILLISECONDS}")
 
 
-def is_empty(connection: Connection) -> bool:
+def is_empty(connection: sqlite3.Connection) -> bool:
     """As a new file is, or one whose first write was killed."""
     return not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
 
 
-def is_ours(connection: Connection) -> bool:
+def is_ours(connection: sqlite3.Connection) -> bool:
     return _pragma(connection, "application_id") == APPLICATION_ID
 
 
-def check_format(connection: Connection, path: str) -> None:
+def check_format(connection: sqlite3.Connection, path: str) -> None:
     if is_empty(connection):
         raise no_model(path)
     if not is_ours(connection):
@@ -98,7 +99,7 @@ def check_format(connection: Connection, path: str) -> None:
         raise damaged(path, f"there is no format {version}")
 
 
-def reset(connection: Connection) -> None:
+def reset(connection: sqlite3.Connection) -> None:
     """Erase all that the file holds, and lay out an empty model."""
     tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
     for (name,) in connection.execute(tables).fetchall():
@@ -111,7 +112,7 @@ def reset(connection: Connection) -> None:
 
 
 class UnreadableError(ModelError):
-    """SQLite itself cannot make sense of the file."""
+    """The file is not a model's database, so no transaction can replace it."""
 
 
 @contextmanager
@@ -132,10 +133,10 @@ def no_model(path: str) -> ModelError:
 
 
 def not_a_model(path: str) -> ModelError:
-    return ModelError(f"{path} is not an eigenfaces model. Give the model's file with -m.")
+    return UnreadableError(f"{path} is not an eigenfaces model. Give the model's file with -m.")
 
 
-def _pragma(connection: Connection, name: str) -> int:
+def _pragma(connection: sqlite3.Connection, name: str) -> int:
     return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
 
 

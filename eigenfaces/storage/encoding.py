@@ -3,7 +3,7 @@
 import math
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from itertools import groupby
 from typing import Any
@@ -41,7 +41,7 @@ class Stored:
     key: int
     checksum: int
     dtype: str
-    shape: tuple[int, ...]
+    shape: Sequence[int]
 
     def __call__(self) -> Array:
         try:
@@ -68,7 +68,7 @@ class BlockTable:
         if node["type"] in _KINDS:
             values = {name: self.decode(value) for name, value in node.items() if name != "type"}
             return _KINDS[node["type"]](**values)
-        stored = (Stored(self, *each[:3], tuple(each[3])) for each in node["blocks"])
+        stored = (Stored(self, *pointer) for pointer in node["blocks"])
         blocks = Blocks(Block(each.shape[0], each) for each in stored)
         if node["type"] == "Blocks":
             return blocks

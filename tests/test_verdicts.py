@@ -1,0 +1,183 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage
+from skimage import data
+
+import eigenfaces
+from support import made_up, record, run, write_set
+
+PRESETS = ["classic", "accurate"]
+
+
+@pytest.fixture(scope="module")
+def sample(orl):
+    images, people = eigenfaces.read_faces(orl)
+    return images, np.array([int(name[1:]) for name in people])
+
+
+def shares(answers):
+    counts = Counter(each.verdict for each in answers)
+    return Counter({verdict: count / len(answers) for verdict, count in counts.items()})
+
+
+@pytest.mark.parametrize(
+    ("name", "preset", "least_right"),
+    [
+        ("orl", "classic", 0.70),
+        ("orl", "accurate", 0.95),
+        *((name, preset, 0) for name in ("yale", "yaleb", "lfwcrop-10") for preset in PRESETS),
+    ],
+)
+def test_verdicts_keep_their_promises(public_sets, name, preset, least_right):
+    repeats = 3 if name == "yaleb" else 10
+    options = {"split": "random:5", "strangers": 0.25, "repeats": repeats, "preset": preset}
+    [result] = eigenfaces.evaluate(public_sets / name, **options).results
+    members, strangers = result.verdict_counts().values()
+    assert strangers["match"] <= 0.02 * sum(strangers.values())
+    assert members["unknown"] + members["no-face"] <= 0.03 * result.total
+    assert members["match"] - members["wrong_match"] >= least_right * result.total
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_blanks_noise_and_textures_never_match(sample, preset):
+    recognizer, generator = eigenfaces.train(*sample, preset), np.random.default_rng(0)
+    blanks = [np.full((112, 92), level, np.uint8) for level in (0, 113, 255)]
+    noise = list(generator.integers(0, 256, (30, 112, 92), np.uint8))
+    textures = [each() for each in (data.brick, data.grass, data.gravel)]
+    patches = [each[at : at + 112, at : at + 92] for each in textures for at in range(0, 400, 20)]
+    assert shares(recognizer.recognize(blanks + noise + textures)) == {"no-face": 1}
+    assert not shares(recognizer.recognize(patches))["match"]
+    assert recognizer.recognize(blanks, closed_set=True)[0].person is not None
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize(("people", "each"), [(1, 2), (1, 5), (2, 1), (2, 5)])
+def test_a_tiny_gallery_is_uncertain_and_says_why(sample, preset, people, each, caplog):
+    images, labels = sample
+    known = (labels <= people) & (np.arange(len(labels)) % 10 < each)
+    recognizer = eigenfaces.train(images[known], labels[known], preset)
+    assert "Enroll at least 5 people" in caplog.text
+    assert shares(recognizer.recognize(images[known])) == {"match": 1}
+    assert shares(recognizer.recognize(images[~known][:40])) == {"uncertain": 1}
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_one_image_a_person(sample, preset, caplog):
+    images, labels = sample
+    firsts = np.unique(labels, return_index=True)[1][:30]
+    recognizer = eigenfaces.train(images[firsts], labels[firsts], preset)
+    assert "two distinct photos" in caplog.text
+    members = shares(recognizer.recognize(np.delete(images[labels <= 30], firsts, 0)))
+    assert members["match"] > 0.25
+    assert not members["unknown"]
+    assert shares(recognizer.recognize(images[labels > 30]))["match"] <= 0.04
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_webcam_bursts_give_neither_false_confidence_nor_unknowns(sample, preset):
+    (images, labels), generator = sample, np.random.default_rng(0)
+    firsts = np.unique(labels, return_index=True)[1][:10].repeat(12)
+    moved = [
+        ndimage.shift(images[at], generator.uniform(-2, 2, 2), order=1, mode="nearest")
+        for at in firsts
+    ]
+    frames = np.clip(moved + generator.normal(0, 3, (120, 112, 92)), 0, 255)
+    recognizer = eigenfaces.train(frames, labels[firsts], preset)
+    members = shares(recognizer.recognize(images[labels <= 10]))
+    assert members["unknown"] + members["no-face"] <= 0.03
+    assert shares(recognizer.recognize(images[labels > 10]))["match"] <= 0.03
+
+
+@pytest.mark.parametrize("refit", [True, False])
+def test_thresholds_follow_a_gallery_that_grows_tenfold(refit):
+    images, names = made_up(400, 3)
+    recognizer = eigenfaces.train(images[:60], names[:60])
+    recognizer.enroll(images[60:600], names[60:600], refit=refit)
+    assert shares(recognizer.recognize(images[600:]))["match"] <= 0.02
+
+
+def test_false_accept_moves_the_threshold(sample):
+    images, labels = sample
+    recognizer = eigenfaces.train(images[labels <= 20], labels[labels <= 20])
+    strangers = images[labels > 20]
+    strict, loose = (shares(recognizer.recognize(strangers, false_accept=r)) for r in (0.001, 0.2))
+    assert strict["match"] < 0.01 < 0.08 < loose["match"] < 0.35
+    recognizer.retrain(false_accept=0.2)
+    assert shares(recognizer.recognize(strangers)) == loose
+
+
+def test_an_unknown_face_names_nobody_but_the_table_shows_the_nearest(orl):
+    run("train", orl, "--preset", "accurate", "--exclude", "s1")
+    answer = record("recognize", orl / "s1/1.pgm")
+    assert (answer["verdict"], answer["person"]) == ("unknown", None)
+    nearest = answer["candidates"][0]["person"]
+    table = run("recognize", orl / "s1/1.pgm").stdout
+    assert f" {nearest} " in table
+    assert "unknown: too far" in table
+    assert record("recognize", orl / "s1/1.pgm", "--closed-set")["person"] == nearest
+
+
+def test_calibration_ignores_the_order_of_images_and_their_names():
+    images, names = made_up(12, 4)
+    order = np.random.default_rng(0).permutation(48)
+    shuffled = eigenfaces.train(images[order], [names[at][::-1] for at in order])
+    assert shuffled.model.thresholds() == pytest.approx(
+        eigenfaces.train(images, names).model.thresholds(), abs=1e-4
+    )
+
+
+def scene(*faces):
+    photo = Image.new("L", (400 * len(faces), 500), 70)
+    for place, face in enumerate(faces):
+        photo.paste(Image.fromarray(face).resize((184, 224)), (100 + 400 * place, 130))
+    return np.asarray(photo)
+
+
+def test_detect_gives_a_row_for_each_face_and_an_annotated_photo(orl, sample):
+    run("train", orl, "--preset", "accurate")
+    Image.fromarray(scene(sample[0][10], sample[0][60])).save("pair.jpg")
+    Image.new("L", (400, 300), 70).save("wall.png")
+    answers = eigenfaces.load("eigenfaces.model").recognize(
+        ["pair.jpg", "wall.png"], detect=True, annotate="out"
+    )
+    found = {each.person: each.box.x // 400 for each in answers[:-1]}
+    assert found == {"s2": 0, "s7": 1}
+    assert (answers[-1].verdict, answers[-1].candidates) == ("no-face", ())
+    assert Image.open("out/pair.faces.jpg").size == (800, 500)
+
+
+def test_a_model_trained_with_detect_detects_by_itself(sample):
+    images, labels = sample
+    photos = [scene(face) for face in images[:30:2]] + [np.full((300, 300), 70, np.uint8)]
+    paths = write_set("photos", photos, [f"s{label}" for label in labels[:31:2]])
+    assert f"No face was found in {paths[-1]}" in run("train", "photos", "--detect").stderr
+    answer = record("recognize", paths[0])
+    assert (answer["verdict"], answer["person"], len(answer["box"])) == ("match", "s1", 4)
+    assert "Nothing was new" in run("enroll", "photos").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "floor"),
+    [
+        ("orl", {"split": "first:5"}, 0.995),
+        ("orl", {"split": "random:1", "repeats": 3}, 0.90),
+        ("yaleb", {"split": "random:5"}, 0.99),
+        ("lfwcrop-10", {"split": "first:5"}, 0.78),
+        ("lfw-photos", {"split": "first:5", "detect": True}, 0.78),
+    ],
+)
+def test_the_accurate_preset(public_sets, name, options, floor):
+    [result] = eigenfaces.evaluate(public_sets / name, preset="accurate", **options).results
+    assert result.accuracy >= floor
+
+
+def test_the_accurate_preset_serves_people_enrolled_later(public_sets):
+    images, people = eigenfaces.read_faces(public_sets / "orl")
+    people, first, early = np.array(people), np.arange(400) % 10 < 5, np.arange(400) < 200
+    recognizer = eigenfaces.train(images[early], people[early], "accurate")
+    recognizer.enroll(images[first & ~early], people[first & ~early], refit=False)
+    later = ~first & ~early
+    assert recognizer.evaluate(images[later], people[later]).results[0].accuracy >= 0.98
