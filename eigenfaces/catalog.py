@@ -31,8 +31,8 @@ def _principal(energy: float) -> dict[str, Any]:
     return {"energy": energy, "components": None, "drop": 0}
 
 
-def _discriminant(summary: str, metric: str = "euclidean", **options: Any) -> Method:
-    return Method(summary, {"components": None, **options}, metric, supervised=True)
+def _discriminant(summary: str, nested: bool = True, **options: Any) -> Method:
+    return Method(summary, {"components": None, **options}, "cosine", True, nested=nested)
 
 
 _INDEPENDENT = {"energy": None, "components": None}
@@ -45,7 +45,7 @@ METHODS = {
     ),
     "ppca": Method(
         "Probabilistic PCA: posterior means, and a likelihood",
-        {"energy": 0.85, "components": None},
+        {"energy": 0.98, "components": None},
         "cosine",
         nested=False,
     ),
@@ -62,15 +62,15 @@ METHODS = {
         isometric=False,
         needs_grid=True,
     ),
-    "lda": _discriminant("Fisherfaces: PCA, then LDA", "cosine", pca_components=None),
+    "lda": _discriminant("Fisherfaces: PCA, then LDA", nested=False, pca_components=None),
     "rlda": _discriminant(
-        "LDA with shrunken within-person scatter", "cosine", pca_components=None, shrinkage=0.4
+        "LDA with shrunken within-person scatter", pca_components=None, shrinkage=0.4
     ),
     "nlda": _discriminant("LDA in the null space of the within-person scatter"),
-    "ulda": _discriminant("LDA with uncorrelated components", "cosine"),
+    "ulda": _discriminant("LDA with uncorrelated components"),
     "olda": _discriminant("LDA with orthonormal components"),
-    "dlda-st": _discriminant("Direct LDA, whitening the total scatter first", "cosine"),
-    "dlda-sb": _discriminant("Direct LDA, whitening the between-person scatter first", "cosine"),
+    "dlda-st": _discriminant("Direct LDA, whitening the total scatter first"),
+    "dlda-sb": _discriminant("Direct LDA, whitening the between-person scatter first"),
     "mmc": _discriminant("Maximum margin criterion: between minus within scatter"),
     "ica1": Method(
         "ICA I: independent basis images", _INDEPENDENT, "cosine", isometric=False, nested=False
@@ -79,10 +79,13 @@ METHODS = {
     "kpca": Method(
         "Kernel PCA", {**_principal(0.99), "kernel": "rbf", "gamma": None, "degree": None}
     ),
-    "lpp": Method("Laplacianfaces: keeps neighbours close", _GRAPH, "cosine"),
-    "npe": Method("Keeps each face's place among its neighbours", _GRAPH, "cosine"),
+    "lpp": Method("Laplacianfaces: keeps neighbours close", _GRAPH, "cosine", nested=False),
+    "npe": Method("Keeps each face's place among its neighbours", _GRAPH, "cosine", nested=False),
     "random": Method(
-        "Gaussian random projection: the baseline", {"components": None}, isometric=False
+        "Gaussian random projection: the baseline",
+        {"components": None},
+        isometric=False,
+        nested=False,
     ),
 }
 

@@ -1,6 +1,7 @@
 """Symmetric eigenproblems, with the one rank rule and the one sign rule."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from eigenfaces.arrays import Floats, Integers, Mask
 SMALL_ORDER = 1200
 
 _RELATIVE_CUTOFF = {np.dtype(np.float64): 1e-11, np.dtype(np.float32): 5e-7}
-_FIRST_WIDTH = 768
-_SPARE_SHARE = 0.2
-_MAX_ROUNDS = 40
+_BLOCK = 64
+_FIRST_CHECK = 4 * _BLOCK
+# The iteration stops when its last stretch gained less than this share of the components.
+_SETTLED_SHARE = 0.005
 
 
 def significant(values: Floats, largest: float | None = None) -> Mask:
@@ -48,6 +50,14 @@ def positive_eigen(matrix: Floats) -> tuple[Floats, Floats]:
     return values[:rank], vectors[:, :rank]
 
 
+def singular_directions(matrix: Floats) -> tuple[Floats, Floats]:
+    """As `positive_eigen(matrix.T @ matrix)`, through the smaller of the two products."""
+    if len(matrix) >= matrix.shape[1]:
+        return positive_eigen(matrix.T @ matrix)
+    values, vectors = positive_eigen(matrix @ matrix.T)
+    return values, matrix.T @ (vectors / np.sqrt(values))
+
+
 def whitening(matrix: Floats) -> Floats:
     """W with Wᵀ·matrix·W = I, over the range of a positive semi-definite matrix."""
     values, vectors = positive_eigen(matrix)
@@ -74,55 +84,64 @@ def group_sums(rows: Floats, labels: Integers) -> tuple[Floats, Integers]:
 
 
 def leading_eigen(
-    matrix: Floats, needed: Callable[[Floats], int], first_width: int = _FIRST_WIDTH
-) -> tuple[Floats, Floats]:
-    """At least the `needed(values)` leading eigenpairs of a positive semi-definite matrix.
+    multiply: Callable[[Floats], Floats],
+    order: int,
+    dtype: np.dtype[Any],
+    needed: Callable[[Floats], int],
+    limit: int,
+) -> tuple[Floats, Floats] | None:
+    """The `needed(values)` leading eigenpairs of a positive semi-definite matrix M.
 
-    Subspace iteration, widened until it holds what is needed with some to spare. The values
-    are the exact variances along the vectors, so an energy counted from them is really kept.
+    `multiply(rows)` gives `rows @ M`. Block Lanczos grows a basis until the answer settles;
+    the result is None if that takes more than `limit` vectors. The values are the variances
+    along the vectors, so an energy counted from them is really kept.
     """
-    order = len(matrix)
-    if 2 * first_width > order:
-        return positive_eigen(matrix)
     generator = np.random.default_rng(0)
-
-    def fresh(count: int) -> Floats:
-        return matrix @ generator.standard_normal((order, count), dtype=matrix.dtype)
-
-    trial, previous = fresh(first_width), None
-    for _ in range(_MAX_ROUNDS):
-        values, vectors, product = _rayleigh_ritz(matrix, trial)
-        width, count = len(values), needed(values)
-        if width < trial.shape[1] or not significant(values).all():
-            # The trial vectors have run into the null space, so they span the whole range.
-            values, vectors, _ = _rayleigh_ritz(matrix, product / values)
-            return values[significant(values)], vectors[:, significant(values)]
-        # The shift halves the largest unwanted eigenvalue, which doubles the progress.
-        trial = (product - values[-1] / 2 * vectors) / values
-        if count > width * (1 - _SPARE_SHARE / 2):
-            wider = 2 * width if count > width else int(count / (1 - _SPARE_SHARE))
-            if 2 * wider > order:
-                break
-            extra = fresh(wider - width)
-            extra -= vectors @ (vectors.T @ extra)
-            trial, previous = np.hstack([trial, extra / values[-1]]), None
-        elif previous is not None and _settled(values[:count], previous[:count]):
-            return values, vectors
-        else:
+    basis, projected = np.empty((0, order), dtype), np.empty((0, 0))
+    block = _new_directions(generator.standard_normal((_BLOCK, order), dtype), basis, generator)
+    size = _FIRST_CHECK
+    previous: Floats = np.empty(0)
+    while size <= min(limit, order - 2 * _BLOCK):
+        done = len(basis)
+        basis = np.pad(basis, ((0, size - done), (0, 0)))
+        projected = np.pad(projected, (0, size - done))
+        for start in range(done, size, _BLOCK):
+            stop = start + _BLOCK
+            basis[start:stop] = block
+            # M moves a block only into the span of its two neighbours.
+            near = slice(max(0, start - _BLOCK), stop)
+            product = multiply(block)
+            projected[start:stop, near] = overlaps = product @ basis[near].T
+            block = _new_directions(product - overlaps @ basis[near], basis[:stop], generator)
+        # The diagonal has the eigenvalues' sum, so it tells for free when to start looking.
+        if needed(projected.diagonal()) <= size:
+            values = np.linalg.eigvalsh(projected)[::-1]
+            count = min(needed(values), int(significant(values.astype(dtype)).sum()))
+            gain = values[:count].sum() - previous[:count].sum()
+            if gain <= _SETTLED_SHARE * count * values[count - 1]:
+                values, rotation = eigen(projected)
+                return values[:count], basis.T @ rotation[:, :count].astype(dtype)
             previous = values
-    return positive_eigen(matrix)
+        size += _BLOCK * max(2, size // (8 * _BLOCK))
+    return None
 
 
-def _rayleigh_ritz(matrix: Floats, trial: Floats) -> tuple[Floats, Floats, Floats]:
-    """The best eigenpairs within the span of `trial`, and `matrix` times their vectors."""
-    precise = trial.astype(np.float64)
-    basis = trial @ whitening(precise.T @ precise).astype(trial.dtype)
-    product = matrix @ basis
-    values, rotation = eigen(basis.T @ product)
-    return values, basis @ rotation, product @ rotation
+def _new_directions(block: Floats, basis: Floats, generator: np.random.Generator) -> Floats:
+    """As many orthonormal rows as `block` has, outside `basis`. Random ones make up its rank."""
+    wanted, block = len(block), _orthonormal(block)
+    while True:
+        if missing := wanted - len(block):
+            extra = generator.standard_normal((missing, block.shape[1]), block.dtype)
+            block = np.vstack([block, _orthonormal(extra)])
+        # A row that loses most of its length was round-off, and what is left is not orthogonal.
+        block = _orthonormal(block - (block @ basis.T) @ basis, least_square=0.01)
+        if len(block) == wanted:
+            return block
 
 
-def _settled(values: Floats, previous: Floats) -> bool:
-    """Whether the last round's gain in energy was worth under 1% of the components."""
-    gain = values.sum(dtype=np.float64) - previous.sum(dtype=np.float64)
-    return bool(gain < 0.01 * len(values) * values[-1])
+def _orthonormal(rows: Floats, least_square: float = 0) -> Floats:
+    precise = rows.astype(np.float64)
+    values, vectors = positive_eigen(precise @ precise.T)
+    kept = values > least_square
+    spanning: Floats = (vectors[:, kept] / np.sqrt(values[kept])).T @ precise
+    return spanning.astype(rows.dtype)

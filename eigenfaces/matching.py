@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from eigenfaces.arrays import Floats, Integers
 
-# One tile of scores stays in the processor's cache, whatever the sizes of the two sets.
 PROBES_PER_BATCH = 1024
-_CODES_PER_TILE = 2048
+# One tile of scores stays in the processor's cache, whatever the sizes of the two sets.
+_SCORES_PER_TILE = 1 << 21
+_NUMBERS_PER_CHUNK = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,17 +39,50 @@ class Metric:
     def paired(self, first: Floats, second: Floats) -> Floats:
         """Distances along the last axis, from the differences, so nothing cancels."""
         differences = first - second
+        distances: Floats
         if self.name == "l1":
-            distances: Floats = np.abs(differences).sum(axis=-1, dtype=np.float64)
-            return distances
-        runs = differences.reshape(*differences.shape[:-1], self.runs, -1)
-        squares = np.einsum("...i,...i->...", runs, runs).astype(np.float64)
-        return self._from_squares(squares).sum(axis=-1)
+            distances = np.abs(differences).sum(axis=-1, dtype=np.float64)
+        else:
+            runs = differences.reshape(*differences.shape[:-1], self.runs, -1)
+            distances = self._from_squares(_squares(runs).astype(np.float64)).sum(axis=-1)
+        return distances
 
     def table(self, probes: Floats, gallery: Floats) -> Floats:
         """The distance from each probe to each gallery code."""
         scores = self.scores(probes, gallery)
         return self._from_squares(np.maximum(scores, 0)) if self._by_products else scores
+
+    def scores(self, probes: Floats, gallery: Floats, squares: Floats | None = None) -> Floats:
+        """As `table`, but only in the right order. `squares` are the gallery's squared lengths."""
+        if self._by_products:
+            return _squared_distances(probes, gallery, squares)
+        if self.name == "l1":
+            from scipy.spatial.distance import cdist
+
+            return cdist(probes, gallery, "cityblock")
+        total = np.zeros((len(probes), len(gallery)), probes.dtype)
+        for run, others in zip(
+            *(np.hsplit(each, self.runs) for each in (probes, gallery)), strict=True
+        ):
+            total += np.sqrt(np.maximum(_squared_distances(run, others), 0))
+        return total
+
+    def score_of(self, distances: Floats) -> Floats:
+        """The scores that stand for `distances`."""
+        if not self._by_products:
+            return distances
+        return 2 * distances if self.angular else distances**2
+
+    def score_error(self, reach: Floats, width: int, epsilon: float) -> Floats:
+        """How far round-off can move the score of two codes whose lengths sum to `reach`."""
+        relative = (2 + width**0.5) * epsilon
+        if self._by_products:
+            error: Floats = relative * reach**2
+        elif self.name == "l1":
+            error = relative * width**0.5 * reach
+        else:
+            error = (relative * self.runs) ** 0.5 * reach
+        return error
 
     @property
     def _by_products(self) -> bool:
@@ -58,28 +93,24 @@ class Metric:
         distances: Floats = squares / 2 if self.angular else np.sqrt(squares)
         return distances
 
-    def scores(self, probes: Floats, gallery: Floats) -> Floats:
-        """As `table`, but only in the right order, which is cheaper."""
-        if self._by_products:
-            return _squared_distances(probes, gallery)
-        if self.name == "l1":
-            from scipy.spatial.distance import cdist
 
-            return cdist(probes, gallery, "cityblock")
-        total = np.zeros((len(probes), len(gallery)), probes.dtype)
-        for runs in zip(np.hsplit(probes, self.runs), np.hsplit(gallery, self.runs), strict=True):
-            total += np.sqrt(np.maximum(_squared_distances(*runs), 0))
-        return total
-
-
-def _squared_distances(probes: Floats, gallery: Floats) -> Floats:
-    probe_lengths = np.einsum("ij,ij->i", probes, probes)[:, None]
-    gallery_lengths = np.einsum("ij,ij->i", gallery, gallery)[:, None]
-    # Two more columns let the product add the lengths, sparing two passes over the result.
-    left = np.hstack([-2 * probes, probe_lengths, np.ones_like(probe_lengths)])
-    right = np.hstack([gallery, np.ones_like(gallery_lengths), gallery_lengths])
-    squares: Floats = left @ right.T
+def _squares(codes: Floats) -> Floats:
+    squares: Floats = np.einsum("...i,...i->...", codes, codes)
     return squares
+
+
+def _squared_distances(probes: Floats, gallery: Floats, squares: Floats | None = None) -> Floats:
+    own = _squares(probes)[:, None]
+    others = (_squares(gallery) if squares is None else squares)[:, None]
+    if len(probes) < probes.shape[1]:
+        distances: Floats = (-2 * probes) @ gallery.T
+        distances += others.T
+        distances += own
+    else:
+        # Two more columns let the product add the lengths, sparing two passes over the result.
+        left = np.hstack([-2 * probes, own, np.ones_like(own)])
+        distances = left @ np.hstack([gallery, np.ones_like(others), others]).T
+    return distances
 
 
 class Nearest(NamedTuple):
@@ -99,62 +130,93 @@ class Gallery:
 
     def nearest(self, probes: Floats, top: int = 1) -> Nearest:
         """The `top` nearest distinct people. Of equal distances, the earlier image wins."""
-        top = min(top, np.count_nonzero(np.bincount(self.labels)))
+        top = min(top, self._people)
+        if not len(probes):
+            return Nearest(np.empty((0, top), np.intp), np.empty((0, top)))
         found = [self._search(batch, top) for batch in _batches(probes)]
         return Nearest(*map(np.concatenate, zip(*found, strict=True)))
 
     def distances_by_person(self, probes: Floats) -> Iterator[Floats]:
         """Batches of rows with each person's distance, in ascending order of label."""
-        order = np.argsort(self.labels, kind="stable")
-        starts = np.flatnonzero(np.diff(self.labels[order], prepend=-1))
-        codes = self.codes[order]
-        for batch in _batches(probes, max(16, (1 << 24) // len(codes))):
-            yield np.minimum.reduceat(self.metric.table(batch, codes), starts, axis=1)
+        for batch in _batches(probes, max(16, (1 << 24) // len(self.codes))):
+            yield _least_by_person(self.metric.table(batch, self.codes), self.labels)[0]
+
+    @cached_property
+    def _people(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.labels)))
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return _squares(self.codes)
 
     def _search(self, probes: Floats, top: int) -> Nearest:
-        leaders = _Leaders(len(probes), top)
-        for start in range(0, len(self.codes), _CODES_PER_TILE):
-            tile = slice(start, start + _CODES_PER_TILE)
-            leaders.consider(self.metric.scores(probes, self.codes[tile]), self.labels[tile], start)
-        images = np.sort(leaders.images, axis=1)
-        distances = np.stack([self.metric.paired(probes, self.codes[each]) for each in images.T], 1)
-        order = np.argsort(distances, axis=1, kind="stable")
-        return Nearest(
-            np.take_along_axis(images, order, 1), np.take_along_axis(distances, order, 1)
-        )
+        """Fast scores rule out most images, a tile at a time; true distances rank the rest."""
+        shape = len(probes), top
+        leaders = Nearest(np.full(shape, -1), np.full(shape, np.inf))
+        lengths = np.sqrt(_squares(probes))
+        epsilon = max(float(np.finfo(each.dtype).eps) for each in (probes, self.codes))
+        step = _SCORES_PER_TILE // max(len(probes), 64)
+        for start in range(0, len(self.codes), step):
+            tile = slice(start, start + step)
+            scores = self.metric.scores(probes, self.codes[tile], self._squares[tile])
+            reach = lengths + np.sqrt(self._squares[tile].max())
+            errors = self.metric.score_error(reach, probes.shape[1], epsilon)
+            limits = self.metric.score_of(leaders.distances[:, -1]) + errors
+            hopeful = np.flatnonzero(scores.min(axis=1) <= limits)
+            if len(hopeful):
+                rows, columns = _contenders(
+                    scores[hopeful], limits[hopeful], 2 * errors[hopeful], self.labels[tile], top
+                )
+                self._enter(leaders, probes, hopeful[rows], start + columns)
+        return leaders
+
+    def _enter(self, leaders: Nearest, probes: Floats, rows: Integers, images: Integers) -> None:
+        """Update `leaders` with the true distances of some pairs of a probe's row and an image."""
+        size = max(1, _NUMBERS_PER_CHUNK // probes.shape[1])
+        pairs = zip(_batches(rows, size), _batches(images, size), strict=True)
+        distances = np.concatenate([self.metric.paired(probes[r], self.codes[i]) for r, i in pairs])
+        changed = np.flatnonzero(np.bincount(rows))
+        listed, places = np.nonzero(leaders.images[changed] >= 0)
+        earlier = changed[listed], places
+        rows = np.concatenate([earlier[0], rows])
+        images = np.concatenate([leaders.images[earlier], images])
+        distances = np.concatenate([leaders.distances[earlier], distances])
+        order = np.lexsort((images, distances, rows))
+        meetings = self.labels[images[order]].astype(np.int64) * len(probes) + rows[order]
+        order = order[np.sort(np.unique(meetings, return_index=True)[1])]
+        ranks = np.arange(len(order)) - np.searchsorted(rows[order], rows[order])
+        kept = ranks < leaders.images.shape[1]
+        order, ranks = order[kept], ranks[kept]
+        leaders.images[rows[order], ranks] = images[order]
+        leaders.distances[rows[order], ranks] = distances[order]
 
 
-class _Leaders:
-    """The best image so far of each probe's best people, in no order."""
+def _contenders(
+    scores: Floats, limits: Floats, margins: Floats, labels: Integers, top: int
+) -> tuple[Integers, Integers]:
+    """The rows and columns of the scores that could be the best of one of `top` people."""
+    if top == 1:
+        limits = np.minimum(limits, scores.min(axis=1) + margins)
+    close = scores <= limits.astype(scores.dtype)[:, None]
+    if top == 1 or np.count_nonzero(close) <= 4 * top * len(scores):
+        return np.divmod(np.flatnonzero(close), len(labels))
+    by_person, people = _least_by_person(scores, labels)
+    if by_person.shape[1] > top:
+        last = np.partition(by_person, top - 1, axis=1)[:, top - 1]
+        close &= scores <= (last + margins)[:, None]
+    rows, columns = np.divmod(np.flatnonzero(close), len(labels))
+    best = scores[rows, columns] <= by_person[rows, people[columns]] + margins[rows]
+    return rows[best], columns[best]
 
-    def __init__(self, probes: int, top: int) -> None:
-        self.scores = np.full((probes, top), np.inf)
-        self.images = np.zeros((probes, top), np.intp)
-        self.labels = np.full((probes, top), -1)
 
-    def consider(self, scores: Floats, labels: Integers, first_image: int) -> None:
-        """Take a tile's people best first, for as long as they improve a probe's list."""
-        probes = np.arange(len(scores))
-        for remaining in reversed(range(self.scores.shape[1])):
-            columns = scores.argmin(axis=1)
-            best = scores[np.arange(len(probes)), columns]
-            better = best < self.scores[probes].max(axis=1)
-            if not better.any():
-                return
-            probes, columns, best = probes[better], columns[better], best[better]
-            self._enter(probes, best, first_image + columns, labels[columns])
-            if remaining:
-                scores = scores if better.all() else scores[better]
-                np.putmask(scores, labels == labels[columns, None], np.inf)
-
-    def _enter(self, probes: Integers, scores: Floats, images: Integers, labels: Integers) -> None:
-        listed = self.labels[probes] == labels[:, None]
-        slots = np.where(listed.any(axis=1), listed.argmax(axis=1), self.scores[probes].argmax(1))
-        better = scores < self.scores[probes, slots]
-        place = probes[better], slots[better]
-        self.scores[place] = scores[better]
-        self.images[place] = images[better]
-        self.labels[place] = labels[better]
+def _least_by_person(scores: Floats, labels: Integers) -> tuple[Floats, Integers]:
+    """Each person's least score in each row, and the person's place for each column."""
+    _, people, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    if (np.diff(people) < 0).any():
+        scores = scores.take(np.argsort(people, kind="stable"), axis=1)
+    if len(counts) == len(labels):
+        return scores, people
+    return np.minimum.reduceat(scores, np.cumsum(counts) - counts, axis=1), people
 
 
 def _batches(probes: Floats, size: int = PROBES_PER_BATCH) -> Iterator[Floats]:

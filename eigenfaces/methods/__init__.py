@@ -9,11 +9,21 @@ import numpy as np
 from eigenfaces import linalg
 from eigenfaces.arrays import Integers
 from eigenfaces.blocks import Blocks
+from eigenfaces.catalog import METHODS
 from eigenfaces.errors import DataError
 from eigenfaces.limits import require_memory
 from eigenfaces.matching import Metric
-from eigenfaces.methods import discriminant, em, graph, independent, kernel, principal, selection
-from eigenfaces.methods.rows import Rows
+from eigenfaces.methods import (
+    discriminant,
+    em,
+    graph,
+    independent,
+    kernel,
+    principal,
+    selection,
+    symmetric,
+)
+from eigenfaces.methods.rows import NO_VARIANCE, Rows
 from eigenfaces.recipe import Recipe
 from eigenfaces.subspace import Subspace
 
@@ -24,7 +34,7 @@ FITS: dict[str, Fit] = {
     "pca-correlation": principal.correlation_pca,
     "ppca": principal.probabilistic_pca,
     "empca": em.em_pca,
-    "symmetric": principal.symmetric_pca,
+    "symmetric": symmetric.symmetric_pca,
     "2dpca": principal.two_dimensional_pca,
     "lda": discriminant.fisherfaces,
     "rlda": discriminant.regularized_lda,
@@ -56,6 +66,8 @@ def fit(rows: Rows, people: Integers, recipe: Recipe, *, distances_only: bool = 
     """
     if len(people) < 2:
         raise DataError("One image is too few to train on. Give at least two different images.")
+    if not rows.differ:
+        raise DataError(NO_VARIANCE)
     labels = np.unique(people, return_inverse=True)[1]
     method = FITS[recipe.method]
     if distances_only and recipe.distance != "l1":
@@ -75,6 +87,16 @@ def fit(rows: Rows, people: Integers, recipe: Recipe, *, distances_only: bool = 
             f"--drop {recipe.drop} leaves none of the {subspace.components} components. Lower it."
         )
     return subspace.between(recipe.drop, None)
+
+
+def compressed(rows: Rows, recipe: Recipe) -> Rows:
+    """The shortest rows on whose subsets the recipe gives the same distances as on `rows`."""
+    # L1 measures along the components, and ICA's search for them magnifies round-off.
+    if recipe.select or (recipe.method in _UNROTATED and recipe.distance == "l1"):
+        return rows
+    if recipe.method == "symmetric":
+        return symmetric.compressed(rows)
+    return rows.compressed() if METHODS[recipe.method].isometric else rows
 
 
 def fit_metric(rows: Rows, subspace: Subspace, recipe: Recipe) -> Metric:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,10 +10,14 @@ from eigenfaces import linalg
 from eigenfaces.arrays import Floats, Integers
 from eigenfaces.errors import DataError
 from eigenfaces.methods.rows import Rows, Span, require_components
-from eigenfaces.recipe import Recipe
+from eigenfaces.recipe import Recipe, flag
 from eigenfaces.subspace import Linear
 
 _MAX_DEFAULT_SPAN = 800
+# Along a direction with less than this share of its variance within people, there is none.
+_NO_SHARE = 1e-6
+# Direct LDA divides by the within-person spread, which is near zero where it has overfitted.
+_LEAST_WITHIN = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,45 +26,59 @@ class Scatter:
 
     span: Span
     total: Floats  # (t,) the diagonal of St
-    between: Floats  # (t, t) Sb
-    people: int
+    spread: Floats  # (c, t) Hb: each person's mean, weighted so that Sb = HbᵀHb
 
     @classmethod
     def of(cls, span: Span, labels: Integers) -> "Scatter":
         sums, counts = linalg.group_sums(span.coordinates(), labels)
-        spread = sums / np.sqrt(counts * len(labels))[:, None]
         total = span.variances * (len(labels) - 1) / len(labels)
-        return cls(span, total, spread.T @ spread, len(counts))
+        return cls(span, total, sums / np.sqrt(counts * len(labels))[:, None])
+
+    @property
+    def people(self) -> int:
+        return len(self.spread)
+
+    @cached_property
+    def between(self) -> Floats:
+        between: Floats = self.spread.T @ self.spread
+        return between
 
     @property
     def within(self) -> Floats:
-        return np.diag(self.total) - self.between
+        within: Floats = np.diag(self.total) - self.between
+        return within
 
-    def most_separating(self, axes: Floats) -> Floats:
-        """Rotate `axes` so that Sb is diagonal, largest first, and drop where it is zero."""
-        _, rotation = linalg.positive_eigen(axes.T @ self.between @ axes)
-        return axes @ rotation[:, : self.people - 1]
+    def most_separating(self, spread: Floats) -> tuple[Floats, Floats]:
+        """The eigenpairs of Sb, from `spread` in any coordinates. It has c - 1 at most."""
+        if (self.spread**2 / self.total).sum() < _NO_SHARE:
+            raise DataError("Every person has the same mean face. Use --method pca.")
+        values, vectors = linalg.singular_directions(spread)
+        return values[: self.people - 1], vectors[:, : self.people - 1]
 
     def subspace(self, directions: Floats, recipe: Recipe) -> Linear:
-        if not directions.shape[1]:
-            raise DataError("Every person has the same mean face. Use --method pca.")
-        reason = f"{recipe.method} on {self.people:,} people"
-        count = require_components(recipe.components, directions.shape[1], reason)
+        cause, way_out = f"{recipe.method} on {self.people:,} people", "use --method rlda"
+        if recipe.pca_components == directions.shape[1]:
+            cause, way_out = "the PCA step", "raise --pca-components"
+        count = require_components(recipe.components, directions.shape[1], cause, way_out)
         return self.span.subspace(directions[:, :count])
 
 
 def fisherfaces(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
     freedom = rows.count - _people(rows, labels, recipe)
-    if (recipe.pca_components or 0) > freedom:
-        raise DataError(
-            f"--pca-components can be at most images minus people, here {freedom:,}. "
-            "Lower it, or use --method rlda."
-        )
+    for option in ("pca_components", "components"):
+        if (recipe.option(option) or 0) > freedom:
+            raise DataError(
+                f"For lda, {flag(option)} can be at most images minus people, here {freedom:,}. "
+                "Lower it, or use --method rlda."
+            )
     # All n - c dimensions would fit the training faces' noise.
     default = min(max(1, freedom // 2), _MAX_DEFAULT_SPAN)
     scatter = Scatter.of(_reduced(rows, recipe, default), labels)
     values, vectors = linalg.eigen(scatter.within)
-    return scatter.subspace(scatter.most_separating(vectors / _floored(values, scatter)), recipe)
+    # The floor is for directions along which no person's images vary.
+    whitened = vectors / np.sqrt(np.maximum(values, 1e-9 * scatter.total[0]))
+    _, rotation = scatter.most_separating(scatter.spread @ whitened)
+    return scatter.subspace(whitened @ rotation, recipe)
 
 
 def regularized_lda(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
@@ -87,51 +106,65 @@ def _in_whole_span(
     return fit
 
 
+def _uncorrelated(scatter: Scatter) -> tuple[Floats, Floats]:
+    """Directions with GᵀStG = I and GᵀSwG diagonal, and that diagonal, smallest first."""
+    scales = scatter.total**-0.5
+    between, rotation = scatter.most_separating(scatter.spread * scales)
+    directions, within = scales[:, None] * rotation, 1 - between
+    # With few images every direction separates perfectly. Making such ties orthogonal, shortest
+    # first, keeps the leading components the same whatever the order of the images.
+    tied = directions[:, within < _NO_SHARE]
+    directions[:, : tied.shape[1]] = tied @ np.linalg.eigh(tied.T @ tied)[1]
+    return directions, within
+
+
 @_in_whole_span
 def null_space_lda(scatter: Scatter) -> Floats:
-    values, vectors = linalg.eigen(scatter.within)
-    precision = np.float64 if scatter.span.rows.is_small else scatter.span.rows.dtype
-    null = ~linalg.significant(values.astype(precision), scatter.total[0])
-    if not null.any():
+    directions, within = _uncorrelated(scatter)
+    # These are already orthogonal, and along them Sb is St.
+    null = directions[:, within < _NO_SHARE]
+    if not null.shape[1]:
         raise DataError(
             "nlda needs a null space, and these images vary within people in every direction. "
             "Use --method rlda, or a larger --size."
         )
-    return scatter.most_separating(vectors[:, null])
+    orthonormal: Floats = null / np.linalg.norm(null, axis=0)
+    return orthonormal
 
 
-def _uncorrelated(scatter: Scatter) -> Floats:
-    whitened = scatter.most_separating(np.diag(scatter.total**-0.5))
-    # With few images every direction separates perfectly. Ordering such ties by length makes
-    # the leading components the same whatever the order of the images.
-    ratios = np.einsum("ij,ij->j", whitened, scatter.between @ whitened)
-    tied = whitened[:, ratios > 1 - 1e-6]
-    whitened[:, : tied.shape[1]] = tied @ np.linalg.eigh(tied.T @ tied)[1]
-    return whitened
-
-
-uncorrelated_lda = _in_whole_span(_uncorrelated)
-# In whitened St, Sw = I - Sb: its smallest directions are ULDA's. The textbook's last
-# scaling, by those eigenvalues, would divide by zero.
-direct_lda_total = uncorrelated_lda
+@_in_whole_span
+def uncorrelated_lda(scatter: Scatter) -> Floats:
+    return _uncorrelated(scatter)[0]
 
 
 @_in_whole_span
 def orthogonal_lda(scatter: Scatter) -> Floats:
-    return np.linalg.qr(_uncorrelated(scatter))[0]
+    return np.linalg.qr(_uncorrelated(scatter)[0])[0]
+
+
+@_in_whole_span
+def direct_lda_total(scatter: Scatter) -> Floats:
+    return _sphered(*_uncorrelated(scatter))
 
 
 @_in_whole_span
 def direct_lda_between(scatter: Scatter) -> Floats:
-    whitened = linalg.whitening(scatter.between)[:, : scatter.people - 1]
-    values, rotation = np.linalg.eigh(whitened.T @ scatter.within @ whitened)
-    directions: Floats = whitened @ rotation / np.sqrt(np.maximum(values, 1e-6))
-    return directions
+    values, vectors = scatter.most_separating(scatter.spread)
+    whitened = vectors / np.sqrt(values)
+    # Where Sb = I, Sw = St - I.
+    totals, rotation = np.linalg.eigh((whitened.T * scatter.total) @ whitened)
+    return _sphered(whitened @ rotation, totals - 1)
+
+
+def _sphered(directions: Floats, within: Floats) -> Floats:
+    """Direct LDA's last step: unit variance within people, where there is enough of it."""
+    sphered: Floats = directions / np.sqrt(np.maximum(within, _LEAST_WITHIN))
+    return sphered
 
 
 @_in_whole_span
 def maximum_margin(scatter: Scatter) -> Floats:
-    values, vectors = linalg.eigen(scatter.between - scatter.within)
+    _, vectors = linalg.eigen(scatter.between - scatter.within)
     return vectors[:, : scatter.people - 1]
 
 
@@ -139,11 +172,6 @@ def _reduced(rows: Rows, recipe: Recipe, default: int) -> Span:
     asked = recipe.pca_components
     count = asked or max(default, recipe.components or 0)
     return rows.principal_axes(components=count, at_most=asked is None)
-
-
-def _floored(values: Floats, scatter: Scatter) -> Floats:
-    """Standard deviations, kept off zero where a person's images do not vary."""
-    return np.sqrt(np.maximum(values, 1e-9 * scatter.total[0]))
 
 
 def _people(rows: Rows, labels: Integers, recipe: Recipe) -> int:

@@ -5,7 +5,7 @@ import numpy as np
 from eigenfaces import linalg
 from eigenfaces.arrays import Floats, Integers
 from eigenfaces.errors import DataError
-from eigenfaces.methods.rows import NO_VARIANCE, Rows, Span, require_components
+from eigenfaces.methods.rows import Rows, Span, require_components
 from eigenfaces.progress import log
 from eigenfaces.recipe import Recipe
 from eigenfaces.subspace import Linear
@@ -21,7 +21,7 @@ def em_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
     width = min(wanted * 3 // 2 + 8, rows.count - 1, rows.width)
     basis = np.random.default_rng(recipe.seed).standard_normal((rows.width, width))
     mean = rows.mean.astype(rows.dtype)
-    tolerance, captured = np.finfo(rows.dtype).eps ** 0.8, 0.0
+    tolerance, captured = float(np.finfo(rows.dtype).eps) ** 0.8, 0.0
     for _ in range(_MAX_ROUNDS):
         # With an orthonormal basis, the E-step's least squares is a plain projection.
         basis = (basis @ linalg.whitening(basis.T @ basis)).astype(rows.dtype)
@@ -32,8 +32,6 @@ def em_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
             moments += codes.T.astype(np.float64) @ codes
             pulled += centred.T @ codes
         values, rotation = linalg.positive_eigen(moments)
-        if not len(values):
-            raise DataError(NO_VARIANCE)
         axes = basis @ rotation.astype(rows.dtype)
         gain, captured = values[:wanted].sum() - captured, values[:wanted].sum()
         if abs(gain) <= tolerance * captured:
@@ -43,12 +41,14 @@ def em_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
         log.warning("EM-PCA did not converge in %d rounds; --method pca is exact.", _MAX_ROUNDS)
     count = min(wanted, require_components(recipe.components, len(values)))
     variances = values[:count] / (rows.count - 1)
-    return Span(rows, axes[:, :count], variances, float(rows.column_variances.sum())).as_subspace()
+    return Span(rows, axes[:, :count], variances, rows.total_variance).as_subspace()
 
 
 def fill_missing(matrix: Floats, components: int | None = None) -> Floats:
     """Replace each NaN in rows (n, d) by its estimate in a subspace learned from the rest."""
     missing = np.isnan(matrix)
+    if not missing.any():
+        return matrix.astype(np.float64)
     if missing.all(axis=0).any() or missing.all(axis=1).any():
         raise DataError("Each pixel must be known in some image, and each image in some pixel.")
     count = components or max(1, min(DEFAULT_COMPONENTS, len(matrix) // 4))

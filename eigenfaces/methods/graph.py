@@ -66,9 +66,12 @@ def neighborhood_preserving(rows: Rows, labels: Integers, recipe: Recipe) -> Lin
 
 def _span(rows: Rows, recipe: Recipe) -> Span:
     if (recipe.neighbors or 0) >= rows.count:
-        raise DataError(f"--neighbors must be below the number of images, {rows.count:,}.")
+        raise DataError(
+            f"--neighbors must be below the number of images, {rows.count:,}. "
+            "Lower it, or use --method pca."
+        )
     # In the whole span any graph can be fitted exactly, and nothing is learned.
-    default = max(min(rows.count // 3, 150), recipe.components or 2)
+    default = max(min(rows.count // 2, 150), recipe.components or 2)
     asked = recipe.pca_components
     return rows.principal_axes(components=asked or default, at_most=asked is None)
 
@@ -78,5 +81,6 @@ def _least(span: Span, cost: Floats, scale: Floats, recipe: Recipe) -> Linear:
     whitened = linalg.whitening(scale)
     _, rotation = np.linalg.eigh(whitened.T @ cost @ whitened)
     available = whitened.shape[1]
-    count = require_components(recipe.components or (2 * available + 2) // 3, available)
+    wanted = recipe.components or (2 * available + 2) // 3
+    count = require_components(wanted, available, "the PCA step", "raise --pca-components")
     return span.subspace(whitened @ rotation[:, :count])

@@ -20,16 +20,19 @@ def independent_images(rows: Rows, labels: Integers, recipe: Recipe, rotate: boo
     """Architecture I: pixels are the observations, so the basis images come out local."""
     span = _span(rows, recipe)
     images = span.axes - span.axes.mean(axis=0, dtype=np.float64)
-    # The symmetric whitening stays closest to the eigenfaces, whatever their order of finding.
-    values, vectors = linalg.positive_eigen(images.T @ images / len(images))
-    if not len(values):
+    values, vectors = linalg.eigen(images.T @ images)
+    # The axes have unit length, which is the scale for what centring leaves of them.
+    kept = linalg.significant(values.astype(rows.dtype), 1)
+    if not kept.any():
         raise DataError("The images differ only in brightness. Use --method pca.")
-    whitening = vectors / np.sqrt(values)
-    if len(values) == span.rank:
-        whitening = whitening @ vectors.T
+    roots, vectors = np.sqrt(values[kept]), vectors[:, kept]
+    # Most values are exactly 1. Symmetric whitening does not depend on how that tie was broken.
+    rotation = vectors.T if kept.all() else np.eye(len(roots))
     if rotate:
-        whitening = whitening @ _unmixing((images @ whitening).astype(rows.dtype), recipe)
-    return _by_variance(span, whitening / np.sqrt(len(images)))
+        whitened = images @ (vectors / roots @ rotation) * np.sqrt(len(images))
+        rotation = rotation @ _unmixing(whitened.astype(rows.dtype), recipe)
+    # A code holds the weights that mix the basis images into the face, so it undoes the whitening.
+    return _by_variance(span, vectors * roots @ rotation)
 
 
 def independent_codes(rows: Rows, labels: Integers, recipe: Recipe, rotate: bool = True) -> Linear:

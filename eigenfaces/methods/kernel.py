@@ -6,7 +6,7 @@ from eigenfaces import linalg
 from eigenfaces.arrays import Integers
 from eigenfaces.errors import DataError
 from eigenfaces.methods.principal import kept_count
-from eigenfaces.methods.rows import NO_VARIANCE, Rows
+from eigenfaces.methods.rows import Rows
 from eigenfaces.recipe import Recipe
 from eigenfaces.subspace import Kernel, kernel_matrix
 
@@ -18,18 +18,20 @@ def kernel_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Kernel:
     sample = np.random.default_rng(recipe.seed).permutation(rows.count)[:MAX_LANDMARKS]
     landmarks = rows.select(np.sort(sample)).whole() - rows.mean
     spread = float(np.einsum("ij,ij->", landmarks, landmarks)) / len(landmarks)
-    if not spread:
-        raise DataError(NO_VARIANCE)
     # Two faces are on average 2·spread apart, squared: wide enough that all of them interact.
     gamma = recipe.gamma or 1 / (4 * spread)
     degree = (recipe.degree or 2) if recipe.kernel == "poly" else None
     with np.errstate(over="ignore"):
         matrix = kernel_matrix(landmarks, landmarks, gamma, degree)
-    if not np.abs(matrix).max() < 1e30:
+    if not (largest := np.abs(matrix).max()) < 1e30:
         raise DataError("The kernel overflows. Lower --gamma or --degree.")
     kernel_mean = matrix.mean(axis=0)
     matrix -= kernel_mean
     values, vectors = linalg.positive_eigen(matrix - matrix.mean(axis=1, keepdims=True))
+    # Centring cancels the kernel's constant part, but not the round-off that came with it.
+    values = values[linalg.significant(values, largest)]
+    if not len(values):
+        raise DataError("The kernel is the same for all faces. Raise --gamma, or use --method pca.")
     count = kept_count(values, recipe)
     basis = vectors[:, :count] / np.sqrt(values[:count])
     variances = values / (len(landmarks) - 1)

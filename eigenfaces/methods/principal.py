@@ -24,7 +24,8 @@ def correlation_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
     standardised = Rows(Blocks.collect(block / scales for block in rows.data))
     subspace = pca(standardised, labels, recipe)
     basis = subspace.basis / scales[:, None]
-    return replace(subspace, mean=rows.mean.astype(rows.dtype), basis=basis * linalg.signs(basis))
+    basis *= linalg.signs(basis)
+    return replace(subspace, mean=rows.mean.astype(rows.dtype), basis=basis)
 
 
 def probabilistic_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
@@ -43,7 +44,8 @@ def log_likelihood(subspace: Linear, rows: Floats) -> Floats:
     if noise is None or not linalg.significant(np.array([noise]), variances[0]).all():
         raise DataError("A likelihood needs --method ppca, with an --energy below 1.")
     axes = subspace.basis.astype(np.float64)
-    axes /= np.linalg.norm(axes, axis=0)
+    lengths = np.linalg.norm(axes, axis=0)
+    axes /= np.where(lengths > 0, lengths, 1)  # An axis no stronger than the noise is zero.
     centred = rows.astype(np.float64) - subspace.mean
     squares = (centred @ axes) ** 2
     residuals = (centred**2).sum(axis=1) - squares.sum(axis=1)
@@ -54,47 +56,8 @@ def log_likelihood(subspace: Linear, rows: Floats) -> Floats:
     return likelihoods
 
 
-def symmetric_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
-    height, width = _grid(rows)
-    half = (width + 1) // 2
-    # A left half says all about an even or odd image; the weights keep its length.
-    weights = np.where(np.arange(half) < width // 2, np.sqrt(0.5), 0.5).astype(rows.dtype)
-
-    def fold(images: Floats, parity: int) -> Floats:
-        images = images.reshape(-1, height, width)
-        left, right = images[..., :half] * weights, images[..., : -half - 1 : -1] * weights
-        halves: Floats = left + parity * right
-        return halves.reshape(len(images), -1)
-
-    def unfold(axes: Floats, parity: int) -> Floats:
-        halves = axes.reshape(height, half, -1) * weights[:, None]
-        images = np.zeros((height, width, axes.shape[1]), rows.dtype)
-        images[:, :half] += halves
-        images[:, : -half - 1 : -1] += parity * halves
-        return images.reshape(height * width, -1)
-
-    mean_image = rows.mean.reshape(height, width)
-    mean = ((mean_image + mean_image[:, ::-1]) / 2).ravel().astype(rows.dtype)
-    scatter, axes = [], []
-    for parity in (1, -1):
-        part = Rows(Blocks.collect(fold(batch - mean, parity) for batch in rows.batches()))
-        if any(batch.any() for batch in part.batches()):
-            # The odd parts' true mean is zero, because each mirror image cancels its original.
-            part.mean = np.zeros(part.width)
-            span = part.principal_axes()
-            scatter.append(span.variances)
-            axes.append(unfold(span.axes, parity))
-    if not axes:
-        raise DataError(NO_VARIANCE)
-    variances = np.concatenate(scatter) * 2 * (rows.count - 1) / (2 * rows.count - 1)
-    order = np.argsort(-variances, kind="stable")
-    kept = order[: kept_count(variances[order], recipe)]
-    span = Span(rows, np.hstack(axes).take(kept, axis=1), variances[order], float(variances.sum()))
-    return replace(span.as_subspace(), mean=mean)
-
-
 def two_dimensional_pca(rows: Rows, labels: Integers, recipe: Recipe) -> RowWise:
-    _, width = _grid(rows)
+    _, width = rows.require_grid()
     mean = rows.mean.astype(rows.dtype)
     scatter = np.zeros((width, width))
     for batch in rows.batches(32):
@@ -117,20 +80,17 @@ def random_projection(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
     count = recipe.components or min(300, rows.width)
     if count > rows.width:
         raise DataError(f"--components must be at most the {rows.width:,} numbers in a face.")
-    # Drawn a component at a time, so that fewer components are the start of more.
-    draws = np.random.default_rng(recipe.seed).standard_normal((count, rows.width), np.float32)
-    basis = (draws.T / np.sqrt(count)).astype(rows.dtype)
+    draws = np.random.default_rng(recipe.seed).standard_normal((rows.width, count), np.float32)
+    basis = np.multiply(draws, count**-0.5, dtype=rows.dtype)
     codes = rows.times(basis).astype(np.float64)
     covariance, overlaps = codes.T @ codes / (rows.count - 1), basis.T @ basis
-    total = float(rows.column_variances.sum())
-    if not total:
-        raise DataError(NO_VARIANCE)
+    inside = float(np.trace(np.linalg.solve(overlaps, covariance)))
     return Linear(
         mean=rows.mean.astype(rows.dtype),
         basis=basis,
         eigenvalues=np.diag(covariance) / np.diag(overlaps),
-        total_variance=total,
-        energy=min(1.0, float(np.trace(np.linalg.solve(overlaps, covariance))) / total),
+        total_variance=rows.total_variance,
+        energy=min(1.0, inside / rows.total_variance),
         spectrum=np.empty(0),
     )
 
@@ -146,9 +106,3 @@ def kept_count(values: Floats, recipe: Recipe) -> int:
 
 def _span(rows: Rows, recipe: Recipe) -> Span:
     return rows.principal_axes(recipe.option("energy"), recipe.components)
-
-
-def _grid(rows: Rows) -> tuple[int, int]:
-    if rows.grid is None:
-        raise DataError("This method works on whole images, so it needs their shape.")
-    return rows.grid
