@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces import folds, outlines, verdicts
+from eigenfaces import folds, methods, outlines, verdicts
 from eigenfaces.arrays import Array, Floats, Integers, Mask
 from eigenfaces.errors import DataError
 from eigenfaces.folds import Fold
@@ -59,7 +59,7 @@ def calibrate(model: Model, rows: Rows | None = None) -> Calibration:
     rivals = min(MOST_RIVALS, int(labels.max()) - 1)
     done, failure = [], ""
     with _quietly():
-        rows = folds.reusable(rows, recipe)
+        rows = methods.compressed(rows, recipe)
         planned = list(_folds(labels, shots, model.fitted[sample], faces.digests[sample]))
         for fold in tracked(planned, len(planned), "Calibrating"):
             try:

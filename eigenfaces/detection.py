@@ -71,7 +71,7 @@ def crop(
 ) -> Pixels:
     """The face in `box`, at `size`. Beyond the image, its edge repeats.
 
-    `guides`, from `learn_guides`, refine the crop. A mean face will do instead, but less well.
+    `guides`, from `learn_guides`, refine the crop.
     """
     side = math.sqrt(box.width * box.height)
     scale = side * framing.span / math.sqrt(math.prod(size))
@@ -82,7 +82,6 @@ def crop(
         scale * size[1],
     )
     if guides is not None:
-        guides = learn_guides(guides[None]) if guides.ndim == 2 else guides
         pose = registration.registered(grey, pose, guides)
     return registration.cut(grey, pose, size)
 

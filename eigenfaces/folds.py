@@ -6,7 +6,6 @@ import numpy as np
 
 from eigenfaces import methods
 from eigenfaces.arrays import Floats, Integers
-from eigenfaces.catalog import METHODS
 from eigenfaces.matching import Gallery
 from eigenfaces.methods.rows import Rows
 from eigenfaces.recipe import Recipe
@@ -19,14 +18,6 @@ class Fold(NamedTuple):
     fitted: Integers
     gallery: Integers
     probes: Integers
-
-
-def reusable(rows: Rows, recipe: Recipe) -> Rows:
-    """Rows that give the recipe the same distances, and that are cheap to fit many times.
-
-    This is how folds share one Gram matrix.
-    """
-    return rows.compressed() if METHODS[recipe.method].isometric and not recipe.select else rows
 
 
 def fit(rows: Rows, labels: Integers, fold: Fold, recipe: Recipe) -> Subspace:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenfaces import detection, executor, images
-from eigenfaces.arrays import Array, Floats, Integers, Pixels
+from eigenfaces.arrays import Array, Integers, Pixels
 from eigenfaces.blocks import Blocks
 from eigenfaces.detection import Box, Framing
 from eigenfaces.errors import DamagedImagesError, InputError
@@ -42,7 +42,7 @@ class Cutter:
 
     size: Size
     framing: Framing | None = None
-    mean_face: Floats | None = None  # what to register detected faces to
+    guides: Array | None = None  # what to register detected faces to
     every_face: bool = False
 
     def cut(self, entries: list[Entry]) -> Iterator[Cut]:
@@ -78,9 +78,7 @@ class Cutter:
         if self.framing is None:
             return Cut([(images.resized(grey, self.size), None)], size)
         boxes = detection.find_faces(grey)[: None if self.every_face else 1]
-        crops = [
-            detection.crop(grey, box, self.framing, self.size, self.mean_face) for box in boxes
-        ]
+        crops = [detection.crop(grey, box, self.framing, self.size, self.guides) for box in boxes]
         shown = [box.within(grey.size, size) for box in boxes]
         return Cut(list(zip(crops, shown, strict=True)), size)
 

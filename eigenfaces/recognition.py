@@ -16,6 +16,7 @@ from eigenfaces.verdicts import Verdict
 
 _PIXELS_PER_BATCH = 1 << 23
 _FACES_FOR_FRAMING = 32
+_FACES_FOR_GUIDES = 2000
 
 
 class Candidate(NamedTuple):
@@ -54,7 +55,8 @@ def cutter_for(model: Model, detect: bool | None = None, *, every_face: bool = F
     if model.recipe.detect:
         return Cutter(model.size, detection.DEFAULT_FRAMING, every_face=every_face)
     framing = detection.learn_framing(model.faces.sample(_FACES_FOR_FRAMING))
-    return Cutter(model.size, framing, model.mean_face, every_face)
+    guides = detection.learn_guides(model.faces.sample(_FACES_FOR_GUIDES))
+    return Cutter(model.size, framing, guides, every_face)
 
 
 def recognize(

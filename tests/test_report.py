@@ -126,7 +126,17 @@ def test_the_report_in_a_browser(page, width):
         const named = page.body.innerText.includes('<img src=x>');
         document.title = [page.images.length > 30, broken, wide, named]"></iframe>"""
     )
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--allow-file-access-from-files", "--dump-dom"]
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--allow-file-access-from-files",
+        "--dump-dom",
+    ]
     flags += [
         f"--user-data-dir={Path('profile').resolve()}",
         *["--no-sandbox"] * (os.geteuid() == 0),

@@ -9,7 +9,7 @@ from time import perf_counter
 
 import numpy as np
 
-from eigenfaces import executor, folds, training
+from eigenfaces import executor, folds, methods, training
 from eigenfaces.arrays import Integers
 from eigenfaces.catalog import METHODS
 from eigenfaces.errors import DataError
@@ -83,7 +83,7 @@ def _shared_rows(faces: Faces, plan: Plan, recipe: Recipe) -> Rows | None:
     if recipe.align:  # The template is learned, so each split describes the faces anew.
         return None
     rows = _rows(faces, Extractor.fit(faces, recipe))
-    return folds.reusable(rows, recipe) if len(plan) >= _SPLITS_TO_SHARE else rows
+    return methods.compressed(rows, recipe) if len(plan) >= _SPLITS_TO_SHARE else rows
 
 
 def _rows(faces: Faces, extractor: Extractor) -> Rows:

@@ -90,7 +90,10 @@ def fit(rows: Rows, people: Integers, recipe: Recipe, *, distances_only: bool = 
 
 
 def compressed(rows: Rows, recipe: Recipe) -> Rows:
-    """The shortest rows on whose subsets the recipe gives the same distances as on `rows`."""
+    """The shortest rows on whose subsets the recipe gives the same distances as on `rows`.
+
+    This is how folds share one Gram matrix.
+    """
     # L1 measures along the components, and ICA's search for them magnifies round-off.
     if recipe.select or (recipe.method in _UNROTATED and recipe.distance == "l1"):
         return rows

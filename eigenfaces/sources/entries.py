@@ -29,6 +29,9 @@ class Entry(NamedTuple):
     person: str | None = None
 
     def fetched(self) -> str | bytes | Array | InputError:
+        """The content in a form that another process, in another folder, can read."""
+        if isinstance(self.content, str):
+            return os.path.join(os.getcwd(), self.content)
         return self.content() if callable(self.content) else self.content
 
 
