@@ -136,14 +136,14 @@ def _netpbm(image: Image.Image, data: bytes) -> Image.Image:
             f"{len(data) - offset:,}: {cause}. Copy it again, as a binary file"
         )
     samples = np.frombuffer(data, sample, count, offset).reshape(image.height, image.width, -1)
-    return _from_array(samples if greatest == 255 else _to_bytes(samples, greatest))
+    return _from_array(samples if greatest == 255 else to_bytes(samples, greatest))
 
 
 def _grey(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         samples = np.asarray(image)
         sixteen_bit = image.mode != "F" and (image.mode != "I" or image.format in ("PNG", "PPM"))
-        levels = _to_bytes(samples, 65535 if sixteen_bit else white_level(samples))
+        levels = to_bytes(samples, 65535 if sixteen_bit else white_level(samples))
         if "transparency" in image.info:
             levels[samples == image.info["transparency"]] = BACKGROUND_GREY
         return Image.fromarray(levels)
@@ -176,17 +176,17 @@ def as_bytes(samples: Array) -> Pixels:
     """One image or a whole stack as 256 grey levels, all on one scale."""
     if samples.dtype == np.uint8:
         return samples
-    return _to_bytes(samples, white_level(samples))
+    return to_bytes(samples, white_level(samples))
 
 
 def filled(faces: Array, fill: Callable[[Array], Array]) -> Pixels:
     """Faces with NaN pixels as grey levels, once `fill` has completed their rows."""
     scale = 255 / white_level(np.nan_to_num(faces))
     rows = faces.reshape(-1, faces.shape[-2] * faces.shape[-1]) * scale
-    return _to_bytes(fill(rows), 255).reshape(faces.shape)
+    return to_bytes(fill(rows), 255).reshape(faces.shape)
 
 
-def _to_bytes(samples: Array, white: float) -> Pixels:
+def to_bytes(samples: Array, white: float) -> Pixels:
     levels: Pixels = np.rint(np.clip(samples * (255 / white), 0, 255)).astype(np.uint8)
     return levels
 
