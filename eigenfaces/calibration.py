@@ -25,6 +25,7 @@ FEWEST_PEOPLE = 5
 _FOLDS = 8
 _FEWEST_MEMBER_TRIALS = 10
 _TAIL_SHARE = 0.2
+_SHORT_TAIL = 8
 _FEWEST_TAIL_PEOPLE = 8  # Caution beyond this would leave a small gallery with no matches.
 _PEOPLE_RANKED = 12
 # Images of a person whose outlines lie this close are one shot, and are held out together.
@@ -160,6 +161,8 @@ def _summary(trials: _Trials, images: int, rivals: int) -> Calibration:
     members = trials.scores[~trials.strangers]
     tail = max(4, round(_TAIL_SHARE * len(strangers)))
     tail_people = len(set(trials.people[trials.strangers][order[:tail]]))
+    # A short tail can be tight by chance, so the spread of all the strangers bounds it.
+    least_scale = strangers.std() * min(1, math.sqrt(_SHORT_TAIL / tail))
     caveat = limit = None
     if len(members) < _FEWEST_MEMBER_TRIALS:
         caveat = (
@@ -177,7 +180,7 @@ def _summary(trials: _Trials, images: int, rivals: int) -> Calibration:
         trial_gallery=float(trials.gallery.mean()),
         tail_share=(tail + 1) / (len(strangers) + 1),
         tail_start=float(strangers[tail]),
-        tail_scale=float(np.mean(strangers[tail] - strangers[:tail])),
+        tail_scale=float(max(np.mean(strangers[tail] - strangers[:tail]), least_scale)),
         tail_people=max(_FEWEST_TAIL_PEOPLE, tail_people),
         member_limit=limit,
         crowding=float(trials.crowding.mean()),

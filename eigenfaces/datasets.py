@@ -1,7 +1,7 @@
 """Labelled faces from whatever a user gives, by one set of rules for every command."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 from eigenfaces import detection, loading
@@ -10,7 +10,7 @@ from eigenfaces.images import Size
 from eigenfaces.loading import Cutter
 from eigenfaces.recipe import Recipe
 from eigenfaces.sources import Data, Finder
-from eigenfaces.sources.entries import Survey
+from eigenfaces.sources.entries import Entry, Survey
 
 Labels = str | Iterable[Any] | None
 
@@ -37,6 +37,8 @@ class Reading:
     skip_bad: bool = False
     keep_duplicates: bool = False
     model_path: str | None = None
+    # The photos of the latest set in which no face was detected.
+    undetected: list[Entry] = field(default_factory=list)
 
     @classmethod
     def take_from(cls, options: dict[str, Any]) -> "Reading":
@@ -52,12 +54,13 @@ class Reading:
         entries = self.finder(recipe.size).labelled(data, labels, self.label_pattern)
         size = recipe.size or (detection.DEFAULT_SIZE if recipe.detect else None)
         cutter = cutter_of(recipe, size) if size else None
-        return self._distinct(loading.load_faces(entries, cutter, skip_bad=self.skip_bad), None)
+        return self._load(entries, cutter, None)
 
     def like(self, cutter: Cutter, data: Data, labels: Labels, known: Faces | None = None) -> Faces:
         """Faces that go with an existing gallery, less any that `known` already has."""
         entries = self.finder(cutter.size).labelled(data, labels, self.label_pattern)
-        return self._distinct(loading.load_faces(entries, cutter, skip_bad=self.skip_bad), known)
+        return self._load(entries, cutter, known)
 
-    def _distinct(self, faces: Faces, known: Faces | None) -> Faces:
+    def _load(self, entries: list[Entry], cutter: Cutter | None, known: Faces | None) -> Faces:
+        faces, self.undetected[:] = loading.load_faces(entries, cutter, skip_bad=self.skip_bad)
         return faces if self.keep_duplicates else faces.select(loading.distinct(faces, known))

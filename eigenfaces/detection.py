@@ -19,6 +19,10 @@ _SMALLEST_FACE = 30
 _SEARCHED_PIXELS = 800 * 600
 # Textures draw a few windows to one spot by chance; a clear face draws dozens.
 _SURE_VOTES = 10
+# The best spots with fewer votes get a close look each.
+_DOUBTFUL_VOTES = 3
+_MOST_DOUBTFUL = 4
+_CONFIRMING_VOTES = 30
 
 _CLOSE_LOOK_SIDE = 120
 _CLOSE_LOOK_TILTS = (-12, 0, 12)  # degrees
@@ -58,6 +62,12 @@ def find_faces(grey: Image.Image) -> list[Box]:
     smallest = max(_SMALLEST_FACE, cascade.WINDOW * shrinking)
     found = _merged(cascade.face_windows(grey, smallest))
     faces = [face for face in found if face.votes >= _SURE_VOTES] or _close_look(grey)
+    doubtful = [
+        face
+        for face in found
+        if face.votes >= _DOUBTFUL_VOTES and not any(_overlap(face, known) for known in faces)
+    ]
+    faces += [face for face in doubtful[:_MOST_DOUBTFUL] if _confirmed(grey, face)]
     faces.sort(key=lambda face: -face.prominence(grey.size))
     return [face.box() for face in faces]
 
@@ -136,6 +146,15 @@ def _close_look(grey: Image.Image) -> list[_Face]:
     scales = grey.width / size[0], grey.height / size[1], scale
     faces = _merged(np.concatenate(windows) * scales)
     return [face for face in faces[:1] if face.evidence >= _CLOSE_LOOK_EVIDENCE * root_area]
+
+
+def _confirmed(grey: Image.Image, face: _Face) -> bool:
+    centre, reach = np.array([face.x, face.y]), 0.9 * face.side
+    corners = np.rint([centre - reach, centre + reach]).clip(0, grey.size)
+    return any(
+        seen.votes >= _CONFIRMING_VOTES and 2 / 3 < seen.side / face.side < 3 / 2
+        for seen in _close_look(grey.crop(tuple(corners.flat)))
+    )
 
 
 def _merged(windows: Floats) -> list[_Face]:

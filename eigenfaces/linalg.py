@@ -96,12 +96,14 @@ def leading_eigen(
     the result is None if that takes more than `limit` vectors. The values are the variances
     along the vectors, so an energy counted from them is really kept.
     """
+    if (limit := min(limit, order - 2 * _BLOCK)) < _FIRST_CHECK:
+        return None
     generator = np.random.default_rng(0)
     basis, projected = np.empty((0, order), dtype), np.empty((0, 0))
     block = _new_directions(generator.standard_normal((_BLOCK, order), dtype), basis, generator)
     size = _FIRST_CHECK
     previous: Floats = np.empty(0)
-    while size <= min(limit, order - 2 * _BLOCK):
+    while size <= limit:
         done = len(basis)
         basis = np.pad(basis, ((0, size - done), (0, 0)))
         projected = np.pad(projected, (0, size - done))

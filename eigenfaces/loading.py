@@ -83,8 +83,13 @@ class Cutter:
         return Cut(list(zip(crops, shown, strict=True)), size)
 
 
-def load_faces(entries: list[Entry], given: Cutter | None, *, skip_bad: bool = False) -> Faces:
-    """Each entry's main face. With no cutter `given`, the images themselves decide the size."""
+def load_faces(
+    entries: list[Entry], given: Cutter | None, *, skip_bad: bool = False
+) -> tuple[Faces, list[Entry]]:
+    """Each entry's main face, and the entries in which none was detected.
+
+    With no cutter `given`, the images themselves decide the size.
+    """
     cutter = given or Cutter(_sensible_size([_first_size(entries) or (1, 1)]))
     faces, outcomes = _collect(entries, cutter)
     problems = [f"{e.source}: {cut.problem}." for e, cut in outcomes if cut.problem]
@@ -92,9 +97,9 @@ def load_faces(entries: list[Entry], given: Cutter | None, *, skip_bad: bool = F
         raise _damaged(problems, len(entries))
     for problem in problems:
         log.warning("Skipped %s", problem)
-    for entry, cut in outcomes:
-        if not (cut.faces or cut.problem):
-            log.warning("No face was found in %s", entry.source)
+    undetected = [entry for entry, cut in outcomes if not (cut.faces or cut.problem)]
+    for entry in undetected:
+        log.warning("No face was found in %s", entry.source)
     if not len(faces):
         raise InputError("No face was found in any image. If they are crops, leave out --detect.")
     sizes = [cut.size for _, cut in outcomes if cut.size]
@@ -105,7 +110,7 @@ def load_faces(entries: list[Entry], given: Cutter | None, *, skip_bad: bool = F
             log.info("The images were resized to %dx%d; --size chooses another size.", *chosen)
     if cutter.framing is None:
         warn_of_photos(sizes, faces.size)
-    return faces
+    return faces, undetected
 
 
 def warn_of_photos(sizes: list[Size], model_size: Size) -> None:

@@ -71,7 +71,8 @@ class Metric:
         """The scores that stand for `distances`."""
         if not self._by_products:
             return distances
-        return 2 * distances if self.angular else distances**2
+        scores: Floats = 2 * distances if self.angular else distances**2
+        return scores
 
     def score_error(self, reach: Floats, width: int, epsilon: float) -> Floats:
         """How far round-off can move the score of two codes whose lengths sum to `reach`."""

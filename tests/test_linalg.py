@@ -123,6 +123,8 @@ def test_every_route_of_a_large_set_gives_the_exact_axes(large):
 
 
 def test_a_large_set_is_decomposed_whole_when_nearly_all_is_kept(large):
-    assert large.principal_axes(energy=0.99999).rank > 700
+    exact = np.linalg.eigvalsh(np.cov(large.whole().T))[::-1]
+    expected = linalg.count_for_energy(exact, exact.sum(), 0.99999)
+    assert large.principal_axes(energy=0.99999).rank == expected
     with pytest.raises(DataError, match="at most"):
         large.principal_axes(components=850)

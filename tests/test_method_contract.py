@@ -29,7 +29,8 @@ def faces(counts, seed=0, grid=GRID):
     return levels.clip(0, 255).astype(np.uint8), people
 
 
-PIXELS, PEOPLE = faces([12, 2, 5, 1, 8, 3, 6, 4])
+COUNTS = [12, 2, 5, 1, 8, 3, 6, 4]
+PIXELS, PEOPLE = faces(COUNTS)
 PROBES, PROBE_PEOPLE = faces([3] * 8, seed=1)
 
 
@@ -55,12 +56,12 @@ def test_a_fit_is_repeatable_however_the_rows_are_split(method):
 
 @each_method
 def test_the_order_of_the_images_does_not_matter(method):
-    # Few components, because ICA's search for faint ones magnifies round-off.
-    recipe = Recipe(method=method, components=5 if method.startswith("ica") else None)
+    # Many pixels and few components, so that ICA converges: until then it magnifies round-off.
+    recipe, grid = Recipe(method=method, components=5 if "ica" in method else None), (40, 30)
     order = np.random.default_rng(0).permutation(len(PEOPLE))
-    pixels = PIXELS.astype(float)
-    codes = fitted(recipe, pixels).project(PROBES)
-    shuffled = fitted(recipe, pixels[order], PEOPLE[order]).project(PROBES)
+    pixels, probes = (faces(COUNTS, seed, grid)[0].astype(float) for seed in (0, 1))
+    codes = fitted(recipe, pixels, PEOPLE, grid).project(probes)
+    shuffled = fitted(recipe, pixels[order], PEOPLE[order], grid).project(probes)
     assert_allclose(shuffled, codes, atol=1e-4 * abs(codes).max())
 
 

@@ -79,7 +79,8 @@ def page():
     write_set(
         "faces", images, [ODD_NAMES[at] for at in np.random.default_rng(0).permutation(36) % 6]
     )
-    run("evaluate", "faces", "--method", "pca,lda", "--strangers", 0.1, "--report", "report.html")
+    options = ["--strangers", 0.1, "--repeats", 4]  # Repeats let everyone be a member.
+    run("evaluate", "faces", "--method", "pca,lda", *options, "--report", "report.html")
     return Path("report.html")
 
 
@@ -100,7 +101,8 @@ def test_the_report_is_whole_and_escaped(page):
         assert part in text
     assert "&lt;img src=x&gt;" in text
     assert all(name in text for name in ODD_NAMES[1:])
-    assert all(each.startswith('"data:') for each in re.findall(r"<[^>]*?(?:src|href)=(\S+)", text))
+    assert "<img src=x>" not in text
+    assert set(re.findall(r'(?:src|href)="([^:"]*)', text)) == {"data"}
 
 
 def test_the_report_stays_small_with_thousands_of_people():

@@ -159,6 +159,18 @@ def test_a_model_trained_with_detect_detects_by_itself(sample):
     assert "Nothing was new" in run("enroll", "photos").stdout
 
 
+@pytest.mark.parametrize(("split", "total"), [("first:3", 4), ("loo", 10)])
+def test_a_photo_with_no_face_counts_as_a_mistake(sample, split, total):
+    images, labels = sample
+    photos = [scene(face) for face in images[:18:2]] + [np.full((300, 300), 70, np.uint8)]
+    paths = write_set("photos", photos, [f"s{label}" for label in labels[:20:2]])
+    summary = record("evaluate", "photos", "--detect", "--split", split)
+    [result] = summary["results"]
+    assert summary["undetected"] == [str(paths[-1])]
+    assert result["total"] == total == sum(each["total"] for each in result["per_person"].values())
+    assert result["cmc"][-1] == pytest.approx(1 - 1 / total)
+
+
 @pytest.mark.parametrize(
     ("name", "options", "floor"),
     [

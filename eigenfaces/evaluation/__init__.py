@@ -46,6 +46,7 @@ class Evaluation:
             "splits": len(self.plan),
             "seed": self.results[0].recipe.seed,
             "untested_people": self.plan.untested,
+            "undetected": [entry.source for entry in self.results[0].undetected],
             "also_in_gallery": self.also_in_gallery,
             "skipped": self.skipped,
             "results": [result.summary() for result in self.results],
@@ -103,12 +104,12 @@ def evaluate(
     results, skipped = [], {}
     for recipe, outcome in zip(recipes, outcomes, strict=True):
         if not isinstance(outcome, DataError):
-            results.append(Result(recipe, faces, plan, outcome))
+            results.append(Result(recipe, faces, plan, outcome, reading.undetected))
         elif not results and recipe is recipes[-1]:
             raise outcome
         else:
             skipped[recipe.label] = str(outcome)
-    if not results[0].total:
+    if not results[0].members.any():
         raise DataError("No probe is of a person in the gallery. Lower --strangers.")
     for name, reason in skipped.items():
         log.warning("Skipped %s: %s", name, reason)
@@ -121,7 +122,8 @@ def evaluate_model(
     """Score a model as it is. Probes of people whom it does not hold are strangers."""
     probes = reading.like(recognition.cutter_for(model, detect), data, labels)
     faces, plan, repeated = _against(model.faces, probes, "model")
-    result = Result(model.recipe, faces, plan, [runner.run_model(model, faces, plan)])
+    trial = runner.run_model(model, faces, plan)
+    result = Result(model.recipe, faces, plan, [trial], reading.undetected)
     return Evaluation(faces, plan, [result], also_in_gallery=repeated, model=model)
 
 

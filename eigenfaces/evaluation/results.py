@@ -1,6 +1,7 @@
 """What an evaluation found, and the measures drawn from it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from eigenfaces.evaluation.splits import Plan
 from eigenfaces.evaluation.trials import Comparisons, Probes, Trial, joined
 from eigenfaces.faces import Faces
 from eigenfaces.recipe import Recipe
+from eigenfaces.sources.entries import Entry
 from eigenfaces.verdicts import Verdict
 
 FALSE_ACCEPT_RATES = (0.001, 0.01, 0.1)
@@ -38,6 +40,7 @@ class Result:
     faces: Faces
     plan: Plan
     trials: list[Trial]
+    undetected: Sequence[Entry] = ()  # photos that gave no face
 
     @cached_property
     def probes(self) -> Probes:
@@ -51,13 +54,27 @@ class Result:
     def members(self) -> Mask:
         return self.probes.rank > 0
 
+    @cached_property
+    def missed(self) -> list[Entry]:
+        """A member's photo with no face counts as one wrong probe in each repeat."""
+        missed = []
+        for rounds, absent in zip(self.plan.rounds, self.plan.absent, strict=True):
+            trains = np.flatnonzero(~absent & ((rounds < 0) | (self.plan.folds > 1)))
+            members = {self.faces.people[face] for face in trains}
+            missed += [entry for entry in self.undetected if entry.person in members]
+        return missed
+
+    @property
+    def _detected_share(self) -> float:
+        return 1 - len(self.missed) / self.total
+
     @property
     def correct(self) -> int:
         return int(np.count_nonzero(self.probes.rank == 1))
 
     @property
     def total(self) -> int:
-        return int(np.count_nonzero(self.members))
+        return int(np.count_nonzero(self.members)) + len(self.missed)
 
     @property
     def accuracy(self) -> float:
@@ -80,24 +97,25 @@ class Result:
 
     @property
     def split_accuracies(self) -> list[float]:
+        share = self._detected_share
         ranks = (trial.probes.rank[trial.probes.rank > 0] for trial in self.trials)
-        return [float(np.mean(each == 1)) for each in ranks if len(each)]
+        return [float(np.mean(each == 1)) * share for each in ranks if len(each)]
 
     @property
     def spread(self) -> float | None:
         """The standard deviation of the splits' accuracies, unless each has a single probe."""
         shares = self.split_accuracies
-        return float(np.std(shares, ddof=1)) if 1 < len(shares) < self.total else None
+        return float(np.std(shares, ddof=1)) if 1 < len(shares) < self.members.sum() else None
 
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval. An image counts once, however often it was a probe."""
-        return metrics.wilson_interval(
-            self.accuracy, len(np.unique(self.probes.face[self.members]))
-        )
+        images = len(np.unique(self.probes.face[self.members]))
+        return metrics.wilson_interval(self.accuracy, images + len({e.source for e in self.missed}))
 
     def cmc(self, most: int = _RANKS_LISTED) -> Floats:
-        return metrics.cmc(self.probes.rank[self.members], min(most, len(self.faces.names)))
+        ranks = self.probes.rank[self.members]
+        return metrics.cmc(ranks, min(most, len(self.faces.names))) * self._detected_share
 
     @cached_property
     def per_person(self) -> dict[str, tuple[int, int]]:
@@ -107,6 +125,8 @@ class Result:
             np.bincount(labels[mask], minlength=people).tolist()
             for mask in (self.probes.rank == 1, self.members)
         )
+        missed = Counter(entry.person for entry in self.missed)
+        total = [count + missed[name] for name, count in zip(self.faces.names, total, strict=True)]
         counts = zip(self.faces.names, correct, total, strict=True)
         return {name: (right, count) for name, right, count in counts if count}
 
@@ -155,6 +175,7 @@ class Result:
         verdicts, kinds = self.probes.verdict, [v.value for v in Verdict if v != Verdict.ERROR]
         groups = {"members": verdicts[self.members], "strangers": verdicts[~self.members]}
         counts = {who: {k: int(np.sum(given == k)) for k in kinds} for who, given in groups.items()}
+        counts["members"]["no-face"] += len(self.missed)
         counts["members"]["wrong_match"] = int(np.sum(verdicts[self.probes.rank > 1] == "match"))
         return counts
 

@@ -48,7 +48,9 @@ def _span(rows: Rows, recipe: Recipe) -> Span:
     if recipe.energy or recipe.components:
         span = rows.principal_axes(recipe.energy, recipe.components)
     else:
-        span = rows.principal_axes(components=_DEFAULT_COMPONENTS, at_most=True)
+        # Whitened in their whole span, all the faces would be equally far apart.
+        count = min(_DEFAULT_COMPONENTS, (rows.count + 1) // 2)
+        span = rows.principal_axes(components=count, at_most=True)
     # FastICA's start, and so its end, would otherwise depend on the solver's choice of signs.
     return Span(rows, span.as_subspace().basis, span.spectrum, span.total_variance)
 
@@ -58,7 +60,7 @@ def _unmixing(whitened: Floats, recipe: Recipe) -> Floats:
     from sklearn.decomposition import FastICA
     from sklearn.exceptions import ConvergenceWarning
 
-    ica = FastICA(whiten=False, max_iter=_MAX_ROUNDS, tol=1e-3, random_state=recipe.seed % 2**32)
+    ica = FastICA(whiten=False, max_iter=_MAX_ROUNDS, random_state=recipe.seed % 2**32)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         ica.fit(whitened)

@@ -53,7 +53,7 @@ def scatter(model: Model, embedding: str = "components") -> Figure:
         columnspacing=0.6,
     )
     for text, (name, font) in zip(legend.get_texts(), names, strict=True):
-        text.set(text=name, fontproperties=FontProperties(font["fontfamily"], size=9))
+        text.set(text=name, fontproperties=FontProperties(family=font["fontfamily"], size=9))
     _name_outliers(model, axes, shown, points, labels)
     return figure
 

@@ -31,6 +31,8 @@ def overview(evaluation: Evaluation) -> str:
     if plan.untested:
         who = counted(plan.untested, "person has", "people have")
         text += f". {who} too few images to test, and stayed in the gallery"
+    if undetected := evaluation.results[0].undetected:
+        text += f". {counted(len(undetected), 'photo')} gave no face, which counts as wrong"
     return text + "."
 
 
