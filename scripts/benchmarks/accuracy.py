@@ -1,0 +1,74 @@
+"""Accuracy and verdicts on the public sets, by the `evaluate` command."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from timing import ours, output_of, script, table
+
+Rows = Iterator[list[object]]
+
+RANDOM = "--split random:5 --repeats 10"
+
+
+def _results(arguments: str) -> list[dict[str, Any]]:
+    return json.loads(output_of(ours(f"evaluate {arguments} --format json")))["results"]
+
+
+def _shares(arguments: str) -> list[str]:
+    return [f"{100 * result['accuracy']:.1f}" for result in _results(arguments)]
+
+
+def presets() -> None:
+    """Rank-1 accuracy of both presets and `lda`, beside the peers on the same splits."""
+
+    def rows() -> Rows:
+        for data, split in (
+            ("orl", "--split first:5"),
+            ("orl", RANDOM),
+            ("orl", "--split random:1 --repeats 10"),
+            ("yale", RANDOM),
+            ("yaleb", "--split random:5 --repeats 3"),
+            ("lfwcrop-10", "--split first:5"),
+            ("lfw-photos", "--split first:5 --detect"),
+        ):
+            own = _shares(f"{data} {split} --preset classic,accurate --save-split split.json")
+            lda = ["-"] if "random:1" in split else _shares(f"{data} {split} --method lda")
+            peers = output_of(script("rivals", f"{data} split.json")).split()
+            yield [f"`{data} {split}`", *own, *lda, *peers]
+
+    peers = ["OpenCV Fisher", "OpenCV LBPH", "scikit-learn PCA + LDA"]
+    table("Rank-1 accuracy, %", ["`evaluate`", "`classic`", "`accurate`", "`lda`", *peers], rows())
+
+
+def family() -> None:
+    """Rank-1 accuracy of every method."""
+    sets = ("orl", "yale", "yaleb")
+    columns = [_results(f"{data} {RANDOM} --method all") for data in sets]
+    rows = (
+        [f"`{each[0]['method']}`", *(f"{100 * result['accuracy']:.1f}" for result in each)]
+        for each in zip(*columns, strict=True)
+    )
+    table("Rank-1 accuracy by method, %", ["Method", "ORL", "Yale", "Yale B"], rows)
+
+
+def verdicts() -> None:
+    """How the verdicts fare with a quarter of the people as strangers."""
+
+    def rows() -> Rows:
+        for data in ("orl", "yale", "yaleb", "lfwcrop-10"):
+            for result in _results(f"{data} {RANDOM} --strangers 0.25 --preset classic,accurate"):
+                members, strangers = result["verdicts"]["members"], result["verdicts"]["strangers"]
+                wrong, total = members["wrong_match"], result["total"]
+                shares = (
+                    (members["match"] - wrong) / total,
+                    wrong / total,
+                    (members["unknown"] + members["no-face"]) / total,
+                    strangers["match"] / sum(strangers.values()),
+                    strangers["unknown"] / sum(strangers.values()),
+                )
+                preset = result["name"].replace("pca", "classic")
+                yield [f"`{data}`", f"`{preset}`", *(f"{100 * share:.1f}" for share in shares)]
+
+    members = ["Members: right `match`", "wrong `match`", "`unknown` or `no-face`"]
+    table("Verdicts, %", ["Set", "Preset", *members, "Strangers: `match`", "`unknown`"], rows())

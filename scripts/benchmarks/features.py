@@ -1,0 +1,113 @@
+"""The cost of every feature, on a small set and a large one."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+
+from timing import Command, Cost, once, ours, output_of, race, script, table, times
+
+from eigenfaces import catalog
+from eigenfaces.report import kinds
+
+Rows = Iterator[list[object]]
+
+# Each set, with one of its images and one of its people.
+SETS = {
+    "orl": ("orl/s1/1.pgm", "s1"),
+    "yaleb": ("yaleb/yaleB01/yaleB01_P00A+000E+00.png", "yaleB01"),
+}
+_API = "import eigenfaces; eigenfaces.train('{0}.npz').recognize('{0}.npz')"
+
+
+def _best(command: Command) -> Cost:
+    """The fastest of a few runs; a slow command runs once."""
+    costs = [once(command)]
+    while len(costs) < 5 and sum(cost.seconds for cost in costs) < 2.5:
+        costs.append(once(command))
+    return min(costs)
+
+
+def methods() -> None:
+    """Training with each method, beside `pca`."""
+
+    def rows() -> Rows:
+        for method in catalog.METHODS:
+            row: list[object] = [f"`{method}`"]
+            for data in SETS:
+                cost = _best(ours(f"train {data} --method {method} --force"))
+                row += [cost, times(cost, baselines.setdefault(data, cost))]
+            yield row
+
+    baselines: dict[str, Cost] = {}
+    table("Training by method", ["Method", "ORL", "Over `pca`", "Yale B", "Over `pca`"], rows())
+
+
+def options() -> None:
+    """Training and recognising a whole set with each feature, metric and selection."""
+    choices = [
+        *(f"--features {each}" for each in catalog.FEATURES),
+        *(f"--metric {each}" for each in catalog.METRICS if each not in ("euclidean", "yang")),
+        "--method 2dpca --metric yang",
+        *(f"--select {each}" for each in catalog.SELECTIONS),
+        *("--align", "--mirror", "--drop 3", "--preset accurate"),
+    ]
+    works = ("train {} {} --force", "recognize {}")
+    rows = (
+        [
+            f"`{choice}`",
+            *(f"{_best(ours(w.format(s, choice))).seconds:.2f} s" for s in SETS for w in works),
+        ]
+        for choice in choices
+    )
+    table(
+        "Recipe options", ["Option", "ORL: train", "recognize", "Yale B: train", "recognize"], rows
+    )
+
+
+def commands() -> None:
+    """Every other command, layout and plot, and the Python API."""
+    for data in SETS:
+        output_of(script("sets", f"layouts {data} {data}"))
+        output_of(ours(f"train {data} -m {data}.model"))
+    works = [
+        *(f"train {{set}}{suffix}" for suffix in ("", ".zip", ".tar.gz", ".csv", ".npz")),
+        *("info", "enroll {probe} --name new", "rename {person} new", "remove {person}", "retrain"),
+        *("export out.npz", "export out.mat", "evaluate {set}", "evaluate {set} --report out.html"),
+        "evaluate {set} --split kfold:5",
+        "evaluate {set} --strangers 0.25",
+        "evaluate {set} --components 10,20,40,80",
+        *(
+            f"plot {k} {{probe}}" if k in ("match", "reconstruction") else f"plot {k}"
+            for k in kinds.PLOTS
+        ),
+        *(f"plot scatter --embedding {each}" for each in kinds.EMBEDDINGS[1:]),
+    ]
+
+    def cost_of(work: str, data: str) -> Cost:
+        probe, person = SETS[data]
+        shutil.copy(f"{data}.model", "eigenfaces.model")
+        command = ours(work.format(set=data, probe=probe, person=person))
+        return once(command) if work.startswith(("enroll", "rename", "remove")) else _best(command)
+
+    def rows() -> Rows:
+        for work in works:
+            shown = work.format(set="SET", probe="PROBE", person="NAME")
+            yield [f"`{shown}`", *(cost_of(work, data) for data in SETS)]
+        api = (_best([sys.executable, "-c", _API.format(data)]) for data in SETS)
+        yield ["Python: `train`, then `recognize` all", *api]
+
+    table("Commands", ["Command", "ORL", "Yale B"], rows())
+
+
+def photos() -> None:
+    """Detection."""
+    output_of(script("sets", "photo lfw-photos group.jpg"))
+    output_of(ours("train orl -m crops"))
+    works = {
+        "train on 760 photos of 250x250": "train lfw-photos --preset accurate --detect --force",
+        "recognize them": "recognize lfw-photos",
+        "recognize 12 faces in 12 megapixels": "recognize group.jpg",
+        "the same, with `--annotate`": "recognize group.jpg --annotate annotated",
+        "the same, `--detect` on a model of ORL's crops": "recognize group.jpg -m crops --detect",
+    }
+    table("Photos", ["Work", "Cost"], ([name, *race(ours(work))] for name, work in works.items()))
