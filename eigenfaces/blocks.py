@@ -1,6 +1,5 @@
 """Arrays that may be too large for memory, held as a run of blocks."""
 
-import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -33,6 +32,8 @@ class Spool:
         if self._held <= _MEMORY_BUDGET:
             return Block(len(array), lambda: array)
         if self._file is None:
+            import tempfile  # Slow to import, and only large sets need it.
+
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the blocks
             weakref.finalize(self, self._file.close)
         file, shape, dtype, length = self._file, array.shape, array.dtype, array.nbytes

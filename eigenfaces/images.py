@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, PpmImagePlugin, UnidentifiedImageError
 
 from eigenfaces.arrays import Array, Pixels
 from eigenfaces.errors import InputError
@@ -87,15 +87,12 @@ def _file_bytes(path: str) -> bytes:
 
 
 def _decode(data: bytes, at_least: int | None) -> tuple[Image.Image, Size]:
-    formats = _heif_format() if data[4:8] == b"ftyp" and data[8:12] in _HEIF_BRANDS else _FORMATS
-    image: Image.Image = Image.open(io.BytesIO(data), formats=formats)
+    image = _opened(data)
     width, height = image.size
     if width * height > MAX_IMAGE_PIXELS:
         raise _too_large()
     if image.format == "PPM":
-        netpbm = _netpbm(image, data)
-        netpbm.load()
-        return netpbm, image.size
+        return _netpbm(image, data), image.size
     if at_least and min(image.size) >= 2 * at_least:
         image.draft("L", (at_least, at_least))
     shrunk_by = width / image.width
@@ -105,6 +102,13 @@ def _decode(data: bytes, at_least: int | None) -> tuple[Image.Image, Size]:
         ImageOps.exif_transpose(image, in_place=True)
     size = round(image.width * shrunk_by), round(image.height * shrunk_by)
     return image, size
+
+
+def _opened(data: bytes) -> Image.Image:
+    if data[:3] in (b"P5\n", b"P5 "):  # `Image.open` would first import four other decoders.
+        return PpmImagePlugin.PpmImageFile(io.BytesIO(data))
+    heif = data[4:8] == b"ftyp" and data[8:12] in _HEIF_BRANDS
+    return Image.open(io.BytesIO(data), formats=_heif_format() if heif else _FORMATS)
 
 
 def _heif_format() -> tuple[str]:
@@ -122,6 +126,7 @@ def _netpbm(image: Image.Image, data: bytes) -> Image.Image:
     """Pillow would read a binary PGM with bytes to spare, and shift its rows."""
     decoder, _, offset, arguments = image.tile[0]  # type: ignore[attr-defined]
     if decoder == "ppm_plain" or image.mode in ("1", "F"):
+        image.load()
         return image
     greatest = arguments[-1] if decoder == "ppm" else 65535 if image.mode == "I" else 255
     sample = np.dtype(">u2" if greatest > 255 else "u1")
@@ -135,8 +140,10 @@ def _netpbm(image: Image.Image, data: bytes) -> Image.Image:
             f"the header promises {count * sample.itemsize:,} bytes of pixels and the file has "
             f"{len(data) - offset:,}: {cause}. Copy it again, as a binary file"
         )
-    samples = np.frombuffer(data, sample, count, offset).reshape(image.height, image.width, -1)
-    return _from_array(samples if greatest == 255 else to_bytes(samples, greatest))
+    samples = np.frombuffer(data, sample, count, offset)
+    mode = "L" if image.mode == "I" else image.mode
+    levels = samples if greatest == 255 else to_bytes(samples, greatest)
+    return Image.frombytes(mode, image.size, levels)
 
 
 def _grey(image: Image.Image) -> Image.Image:

@@ -39,12 +39,12 @@ class Metric:
     def paired(self, first: Floats, second: Floats) -> Floats:
         """Distances along the last axis, from the differences, so nothing cancels."""
         differences = first - second
-        distances: Floats
         if self.name == "l1":
-            distances = np.abs(differences).sum(axis=-1, dtype=np.float64)
+            terms = np.abs(differences)
         else:
             runs = differences.reshape(*differences.shape[:-1], self.runs, -1)
-            distances = self._from_squares(_squares(runs).astype(np.float64)).sum(axis=-1)
+            terms = self._from_squares(_squares(runs).astype(np.float64))
+        distances: Floats = terms.sum(axis=-1, dtype=np.float64)
         return distances
 
     def table(self, probes: Floats, gallery: Floats) -> Floats:

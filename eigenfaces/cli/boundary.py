@@ -20,9 +20,6 @@ _SECONDS_BEFORE_BAR = 0.3
 class Boundary(click.Group):
     """Turns each expected failure into one line and an exit status."""
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")

@@ -65,6 +65,8 @@ def _begin(connection: sqlite3.Connection, write: bool) -> None:
                     connection.executescript("PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL")
                 if is_ours(connection):  # A write-ahead log would keep erased faces.
                     connection.execute("PRAGMA journal_mode = DELETE")
+            else:  # A reader needs each page once.
+                connection.execute("PRAGMA cache_size = 8")
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             _pragma(connection, "schema_version")  # A reader's lock comes with its first read.
             break

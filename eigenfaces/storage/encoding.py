@@ -27,6 +27,8 @@ _KINDS = {kind.__name__: kind for kind in _PARTS}
 _BLOCK_BYTES = 32 << 20
 # Smaller blocks are merged on saving, or each enrolment would leave one more to load.
 _SMALL_BYTES = 1 << 20
+# A piece this small is still in the processor's cache when it is checked and copied.
+_CACHED_BYTES = 1 << 16
 
 
 def damaged(path: str, cause: object) -> ModelError:
@@ -46,12 +48,16 @@ class Stored:
     def __call__(self) -> Array:
         try:
             with self.table.connection.blobopen("blocks", "data", self.key, readonly=True) as blob:
-                data = blob.read()
+                data, checksum = np.empty(len(blob), np.uint8), 0
+                for start in range(0, len(data), _CACHED_BYTES):
+                    piece = blob.read(_CACHED_BYTES)
+                    checksum = zlib.crc32(piece, checksum)
+                    data.data[start : start + len(piece)] = piece
         except sqlite3.Error as error:
             raise damaged(self.table.path, f"{error}; or it changed while in use") from error
-        if zlib.crc32(data) != self.checksum:
+        if checksum != self.checksum:
             raise damaged(self.table.path, "an array does not match its checksum")
-        return np.frombuffer(data, self.dtype).reshape(self.shape)
+        return np.frombuffer(data.data.toreadonly(), self.dtype).reshape(self.shape)
 
 
 class BlockTable:
