@@ -45,6 +45,10 @@ class _Pool:
 _cluster: ContextVar[_Pool | None] = ContextVar("cluster", default=None)
 
 
+def on_cluster() -> bool:
+    return _cluster.get() is not None
+
+
 def run(
     work: Callable[[Task], Outcome], tasks: Iterable[Task], *, threads: bool = False
 ) -> Iterator[Outcome]:

@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenfaces import executor
 from eigenfaces.arrays import Floats, Integers
 
 PROBES_PER_BATCH = 1024
 # One tile of scores stays in the processor's cache, whatever the sizes of the two sets.
 _SCORES_PER_TILE = 1 << 21
 _NUMBERS_PER_CHUNK = 1 << 18
+_LEAST_PART = 1 << 15
+_THREADED_PRODUCTS = 1 << 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +107,7 @@ def _squared_distances(probes: Floats, gallery: Floats, squares: Floats | None =
     own = _squares(probes)[:, None]
     others = (_squares(gallery) if squares is None else squares)[:, None]
     if len(probes) < probes.shape[1]:
-        distances: Floats = (-2 * probes) @ gallery.T
+        distances: Floats = (gallery @ (-2 * probes).T).T  # BLAS prefers the long side first.
         distances += others.T
         distances += own
     else:
@@ -134,7 +137,19 @@ class Gallery:
         top = min(top, self._people)
         if not len(probes):
             return Nearest(np.empty((0, top), np.intp), np.empty((0, top)))
-        found = [self._search(batch, top) for batch in _batches(probes)]
+        tasks = ((batch, top, part) for batch in _batches(probes) for part in self._parts)
+        heavy = len(probes) * self.codes.size > _THREADED_PRODUCTS and (
+            len(self._parts) > 1 or len(probes) > PROBES_PER_BATCH
+        )
+        searches, found = executor.run(self._search, tasks, threads=heavy), []
+        for by_part in zip(*[searches] * len(self._parts), strict=True):
+            leaders, *others = by_part
+            for other in others:
+                rows, places = np.nonzero(other.images >= 0)
+                self._enter(
+                    leaders, rows, other.images[rows, places], other.distances[rows, places]
+                )
+            found.append(leaders)
         return Nearest(*map(np.concatenate, zip(*found, strict=True)))
 
     def distances_by_person(self, probes: Floats) -> Iterator[Floats]:
@@ -150,15 +165,23 @@ class Gallery:
     def _squares(self) -> Floats:
         return _squares(self.codes)
 
-    def _search(self, probes: Floats, top: int) -> Nearest:
+    @cached_property
+    def _parts(self) -> list[range]:
+        """A large gallery is searched in a part for each core."""
+        count = len(self.codes)
+        size = max(_LEAST_PART, -(-count // executor.CORES))
+        return [range(start, min(count, start + size)) for start in range(0, count, size)]
+
+    def _search(self, task: tuple[Floats, int, range]) -> Nearest:
         """Fast scores rule out most images, a tile at a time; true distances rank the rest."""
+        probes, top, part = task
         shape = len(probes), top
         leaders = Nearest(np.full(shape, -1), np.full(shape, np.inf))
         lengths = np.sqrt(_squares(probes))
         epsilon = max(float(np.finfo(each.dtype).eps) for each in (probes, self.codes))
-        step = _SCORES_PER_TILE // max(len(probes), 64)
-        for start in range(0, len(self.codes), step):
-            tile = slice(start, start + step)
+        step = _SCORES_PER_TILE // max(len(probes), 512)
+        for start in part[::step]:
+            tile = slice(start, min(start + step, part.stop))
             scores = self.metric.scores(probes, self.codes[tile], self._squares[tile])
             reach = lengths + np.sqrt(self._squares[tile].max())
             errors = self.metric.score_error(reach, probes.shape[1], epsilon)
@@ -168,14 +191,17 @@ class Gallery:
                 rows, columns = _contenders(
                     scores[hopeful], limits[hopeful], 2 * errors[hopeful], self.labels[tile], top
                 )
-                self._enter(leaders, probes, hopeful[rows], start + columns)
+                rows, images = hopeful[rows], start + columns
+                self._enter(leaders, rows, images, self._true_distances(probes, rows, images))
         return leaders
 
-    def _enter(self, leaders: Nearest, probes: Floats, rows: Integers, images: Integers) -> None:
-        """Update `leaders` with the true distances of some pairs of a probe's row and an image."""
+    def _true_distances(self, probes: Floats, rows: Integers, images: Integers) -> Floats:
         size = max(1, _NUMBERS_PER_CHUNK // probes.shape[1])
         pairs = zip(_batches(rows, size), _batches(images, size), strict=True)
-        distances = np.concatenate([self.metric.paired(probes[r], self.codes[i]) for r, i in pairs])
+        return np.concatenate([self.metric.paired(probes[r], self.codes[i]) for r, i in pairs])
+
+    def _enter(self, leaders: Nearest, rows: Integers, images: Integers, distances: Floats) -> None:
+        """Update `leaders` with the true distances of some pairs of a probe's row and an image."""
         changed = np.flatnonzero(np.bincount(rows))
         listed, places = np.nonzero(leaders.images[changed] >= 0)
         earlier = changed[listed], places
@@ -183,7 +209,7 @@ class Gallery:
         images = np.concatenate([leaders.images[earlier], images])
         distances = np.concatenate([leaders.distances[earlier], distances])
         order = np.lexsort((images, distances, rows))
-        meetings = self.labels[images[order]].astype(np.int64) * len(probes) + rows[order]
+        meetings = self.labels[images[order]].astype(np.int64) * len(leaders.images) + rows[order]
         order = order[np.sort(np.unique(meetings, return_index=True)[1])]
         ranks = np.arange(len(order)) - np.searchsorted(rows[order], rows[order])
         kept = ranks < leaders.images.shape[1]

@@ -1,20 +1,23 @@
 """Recognising images: from a stream of files to a stream of answers."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces import detection, loading
+from eigenfaces import detection, executor, loading
+from eigenfaces.blocks import Blocks
 from eigenfaces.detection import Box
+from eigenfaces.images import Size
 from eigenfaces.loading import Cut, Cutter
 from eigenfaces.model import Matches, Model
 from eigenfaces.sources.entries import Entry
 from eigenfaces.verdicts import Verdict
 
-_PIXELS_PER_BATCH = 1 << 23
+_PIXELS_PER_BATCH = 1 << 21
 _FACES_FOR_FRAMING = 32
 _FACES_FOR_GUIDES = 2000
 
@@ -68,15 +71,20 @@ def recognize(
     false_accept: float | None,
 ) -> Iterator[Recognition]:
     """An answer for each face, in input order."""
-    pending = zip(entries, cutter.cut(entries), strict=True)
-    sizes = []
-    while batch := list(islice(pending, max(1, _PIXELS_PER_BATCH // model.mean_face.size))):
-        sizes += [cut.size for _, cut in batch if cut.size]
-        faces = [face for _, cut in batch for face, _ in cut.faces]
-        found = (
-            _named(model, model.match(np.stack(faces), top, false_accept)) if faces else iter(())
-        )
-        yield from _answers(batch, found, closed_set)
+    sizes: list[Size] = []
+    step = max(1, _PIXELS_PER_BATCH // model.mean_face.size)
+
+    def batches() -> Iterator[list[tuple[str, Cut]]]:
+        pending = zip((entry.source for entry in entries), cutter.cut(entries), strict=True)
+        while batch := list(islice(pending, step)):
+            sizes.extend(cut.size for _, cut in batch if cut.size)
+            yield batch
+
+    if executor.on_cluster():  # Its workers need no stored faces.
+        model = replace(model, faces=replace(model.faces, pixels=Blocks(())))
+    work = partial(_answers, model, top, closed_set, false_accept)
+    for answers in executor.run(work, batches(), threads=len(entries) > 2 * step):
+        yield from answers
     if cutter.framing is None:
         loading.warn_of_photos(sizes, model.size)
 
@@ -90,17 +98,23 @@ def _named(model: Model, matches: Matches) -> Iterator[tuple[Verdict, tuple[Cand
 
 
 def _answers(
-    batch: Iterable[tuple[Entry, Cut]],
-    found: Iterator[tuple[Verdict, tuple[Candidate, ...]]],
+    model: Model,
+    top: int,
     closed_set: bool,
-) -> Iterator[Recognition]:
-    for entry, cut in batch:
+    false_accept: float | None,
+    batch: list[tuple[str, Cut]],
+) -> list[Recognition]:
+    faces = [face for _, cut in batch for face, _ in cut.faces]
+    found = _named(model, model.match(np.stack(faces), top, false_accept)) if faces else iter(())
+    answers = []
+    for source, cut in batch:
         if cut.problem:
-            yield Recognition(entry.source, Verdict.ERROR, error=cut.problem + ".")
+            answers.append(Recognition(source, Verdict.ERROR, error=cut.problem + "."))
         elif not cut.faces:
-            yield Recognition(entry.source, Verdict.NO_FACE)
+            answers.append(Recognition(source, Verdict.NO_FACE))
         for _, box in cut.faces:
             verdict, candidates = next(found)
-            yield Recognition(
-                entry.source, Verdict.MATCH if closed_set else verdict, candidates, box
+            answers.append(
+                Recognition(source, Verdict.MATCH if closed_set else verdict, candidates, box)
             )
+    return answers

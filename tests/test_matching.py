@@ -42,8 +42,11 @@ def nearest_people(table, labels, top):
 
 @pytest.fixture
 def small_tiles(monkeypatch):
-    monkeypatch.setattr(matching, "_SCORES_PER_TILE", 64 * 50)
+    monkeypatch.setattr(matching, "_SCORES_PER_TILE", 512 * 50)
     monkeypatch.setattr(matching, "_NUMBERS_PER_CHUNK", 500)
+    monkeypatch.setattr(matching, "_LEAST_PART", 70)
+    monkeypatch.setattr(matching, "_THREADED_PRODUCTS", 0)
+    monkeypatch.setattr("eigenfaces.executor.CORES", 3)
 
 
 @pytest.mark.parametrize("probe_count", [3, 40])
