@@ -1,6 +1,7 @@
 """Finds the faces in a photo, and cuts them out as a model's own faces are framed."""
 
 import math
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ _CONFIRMING_VOTES = 30
 _CLOSE_LOOK_SIDE = 120
 _CLOSE_LOOK_TILTS = (-12, 0, 12)  # degrees
 _CLOSE_LOOK_EVIDENCE = 3
+_FILLING_SHARE = 0.38  # of a crop's side; the face in it is no smaller
 
 
 class Box(NamedTuple):
@@ -56,7 +58,7 @@ class Framing(NamedTuple):
 DEFAULT_FRAMING = Framing(0.0, 0.03, 0.9)
 
 
-def find_faces(grey: Image.Image) -> list[Box]:
+def find_faces(grey: Image.Image, *, main_only: bool = False) -> list[Box]:
     """The upright, roughly frontal faces, with the main one, large and central, first."""
     shrinking = math.sqrt(grey.width * grey.height / _SEARCHED_PIXELS)
     smallest = max(_SMALLEST_FACE, cascade.WINDOW * shrinking)
@@ -66,10 +68,10 @@ def find_faces(grey: Image.Image) -> list[Box]:
         face
         for face in found
         if face.votes >= _DOUBTFUL_VOTES and not any(_overlap(face, known) for known in faces)
-    ]
-    faces += [face for face in doubtful[:_MOST_DOUBTFUL] if _confirmed(grey, face)]
-    faces.sort(key=lambda face: -face.prominence(grey.size))
-    return [face.box() for face in faces]
+    ][:_MOST_DOUBTFUL]
+    ranked = sorted(faces + doubtful, key=lambda face: -face.prominence(grey.size))
+    boxes = (face.box() for face in ranked if face in faces or _confirmed(grey, face))
+    return list(islice(boxes, 1 if main_only else None))
 
 
 def crop(
@@ -103,7 +105,7 @@ def learn_framing(faces: Pixels) -> Framing:
     framings = [
         ((width / 2 - face.x) / face.side, (height / 2 - face.y) / face.side, root_area / face.side)
         for pixels in faces
-        for face in _close_look(Image.fromarray(pixels))
+        for face in _close_look(Image.fromarray(pixels), _FILLING_SHARE)
     ]
     return Framing(*np.median(framings, axis=0).tolist()) if framings else DEFAULT_FRAMING
 
@@ -128,8 +130,11 @@ class _Face(NamedTuple):
         return self.side * math.exp(-2 * off_centre)
 
 
-def _close_look(grey: Image.Image) -> list[_Face]:
-    """One large face, if there is any, by the votes of tilted and mirrored views together."""
+def _close_look(grey: Image.Image, least_share: float = 0.22) -> list[_Face]:
+    """One large face, if there is any, by the votes of tilted and mirrored views together.
+
+    Its side is at least `least_share` of the image's.
+    """
     root_area = math.sqrt(grey.width * grey.height)
     scale = root_area / _CLOSE_LOOK_SIDE
     size = math.ceil(grey.width / scale), math.ceil(grey.height / scale)
@@ -139,7 +144,7 @@ def _close_look(grey: Image.Image) -> list[_Face]:
     for view, across in (small, 1), (ImageOps.mirror(small), -1):
         for tilt in _CLOSE_LOOK_TILTS:
             tilted = view.rotate(tilt, Image.Resampling.BICUBIC, fillcolor=fill)
-            x, y, side = cascade.face_windows(tilted, cascade.WINDOW + 2).T
+            x, y, side = cascade.face_windows(tilted, least_share * _CLOSE_LOOK_SIDE).T
             offset = (x + 1j * y - middle) * np.exp(1j * math.radians(tilt))
             x, y = middle.real + across * offset.real, middle.imag + offset.imag
             windows.append(np.column_stack([x, y, side]))
@@ -153,7 +158,7 @@ def _confirmed(grey: Image.Image, face: _Face) -> bool:
     corners = np.rint([centre - reach, centre + reach]).clip(0, grey.size)
     return any(
         seen.votes >= _CONFIRMING_VOTES and 2 / 3 < seen.side / face.side < 3 / 2
-        for seen in _close_look(grey.crop(tuple(corners.flat)))
+        for seen in _close_look(grey.crop(tuple(corners.flat)), _FILLING_SHARE)
     )
 
 

@@ -77,7 +77,7 @@ class Cutter:
             return Cut([], problem=str(error).rstrip("."))
         if self.framing is None:
             return Cut([(images.resized(grey, self.size), None)], size)
-        boxes = detection.find_faces(grey)[: None if self.every_face else 1]
+        boxes = detection.find_faces(grey, main_only=not self.every_face)
         crops = [detection.crop(grey, box, self.framing, self.size, self.guides) for box in boxes]
         shown = [box.within(grey.size, size) for box in boxes]
         return Cut(list(zip(crops, shown, strict=True)), size)

@@ -18,7 +18,7 @@ from eigenfaces.sources.entries import Entry
 from eigenfaces.verdicts import Verdict
 
 _PIXELS_PER_BATCH = 1 << 21
-_FACES_FOR_FRAMING = 32
+_FACES_FOR_FRAMING = 12
 _FACES_FOR_GUIDES = 2000
 
 

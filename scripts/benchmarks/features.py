@@ -19,12 +19,8 @@ SETS = {
 _API = "import eigenfaces; eigenfaces.train('{0}.npz').recognize('{0}.npz')"
 
 
-def _best(command: Command) -> Cost:
-    """The fastest of a few runs; a slow command runs once."""
-    costs = [once(command)]
-    while len(costs) < 5 and sum(cost.seconds for cost in costs) < 2.5:
-        costs.append(once(command))
-    return min(costs)
+def _cost(command: Command) -> Cost:
+    return race(command, seconds=2)[0]
 
 
 def methods() -> None:
@@ -34,11 +30,11 @@ def methods() -> None:
         for method in catalog.METHODS:
             row: list[object] = [f"`{method}`"]
             for data in SETS:
-                cost = _best(ours(f"train {data} --method {method} --force"))
-                row += [cost, times(cost, baselines.setdefault(data, cost))]
+                pair = (ours(f"train {data} --method {m} -m {m} --force") for m in (method, "pca"))
+                cost, baseline = race(*pair, seconds=4)
+                row += [cost, times(cost, baseline)]
             yield row
 
-    baselines: dict[str, Cost] = {}
     table("Training by method", ["Method", "ORL", "Over `pca`", "Yale B", "Over `pca`"], rows())
 
 
@@ -55,7 +51,7 @@ def options() -> None:
     rows = (
         [
             f"`{choice}`",
-            *(f"{_best(ours(w.format(s, choice))).seconds:.2f} s" for s in SETS for w in works),
+            *(f"{_cost(ours(w.format(s, choice))).seconds:.2f} s" for s in SETS for w in works),
         ]
         for choice in choices
     )
@@ -87,13 +83,13 @@ def commands() -> None:
         probe, person = SETS[data]
         shutil.copy(f"{data}.model", "eigenfaces.model")
         command = ours(work.format(set=data, probe=probe, person=person))
-        return once(command) if work.startswith(("enroll", "rename", "remove")) else _best(command)
+        return once(command) if work.startswith(("enroll", "rename", "remove")) else _cost(command)
 
     def rows() -> Rows:
         for work in works:
             shown = work.format(set="SET", probe="PROBE", person="NAME")
             yield [f"`{shown}`", *(cost_of(work, data) for data in SETS)]
-        api = (_best([sys.executable, "-c", _API.format(data)]) for data in SETS)
+        api = (_cost([sys.executable, "-c", _API.format(data)]) for data in SETS)
         yield ["Python: `train`, then `recognize` all", *api]
 
     table("Commands", ["Command", "ORL", "Yale B"], rows())

@@ -16,7 +16,6 @@ from typing import NamedTuple
 Command = list[str]
 
 MOST_ROUNDS = 11
-_SECONDS_FOR_ROUNDS = 25
 _BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -54,11 +53,11 @@ def once(command: Command) -> Cost:
     return Cost(seconds, usage.ru_maxrss * _BYTES_PER_RSS_UNIT / 1e6)
 
 
-def race(*commands: Command) -> list[Cost]:
+def race(*commands: Command, seconds: float = 25) -> list[Cost]:
     """Median costs. The commands take turns, so that noise falls on all of them alike."""
     rounds: list[list[Cost]] = []
     started = perf_counter()
-    while len(rounds) < MOST_ROUNDS and perf_counter() - started < _SECONDS_FOR_ROUNDS:
+    while len(rounds) < MOST_ROUNDS and perf_counter() - started < seconds:
         rounds.append([once(command) for command in commands])
     return [Cost(*map(median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
 
