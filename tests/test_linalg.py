@@ -113,7 +113,7 @@ def test_every_route_of_a_large_set_gives_the_exact_axes(large):
     centred = large.whole() - large.whole().mean(axis=0)
     exact = np.linalg.eigvalsh(np.cov(centred.T))[::-1]
     span = large.principal_axes(energy=0.99)
-    assert "_whole_spectrum" not in vars(large)
+    assert large._known_spectrum is None
     assert span.rank == linalg.count_for_energy(exact, exact.sum(), 0.99)
     assert_allclose(span.variances, exact[: span.rank], rtol=1e-3)
     assert_allclose(span.axes.T @ span.axes, np.eye(span.rank), atol=1e-3)

@@ -48,6 +48,7 @@ class Rows:
         self.width: int = first.shape[1]
         self.dimension = self.original_width or self.width
         self.dtype: np.dtype[Any] = np.dtype("f8" if first.dtype == np.float64 else "f4")
+        self._known_spectrum: _Spectrum | None = None
 
     @classmethod
     def of(cls, matrix: Array, grid: tuple[int, int] | None = None) -> "Rows":
@@ -108,7 +109,7 @@ class Rows:
 
     @property
     def is_wide(self) -> bool:
-        return self.count <= self.width
+        return self.count < self.width
 
     def compressed(self) -> "Rows":
         """The rows in their own span, where that is cheap: shorter, at the same distances.
@@ -148,19 +149,21 @@ class Rows:
         degrees = self.count - 1
         return Span(self, axes, values / degrees, found.trace / degrees, coordinates)
 
-    @cached_property
+    @property
     def _whole_spectrum(self) -> _Spectrum:
-        require_memory(40 * self._order**2, f"A full decomposition of {self.count:,} faces")
-        scatter, trace = self._scatter(np.dtype(np.float64))
-        return _Spectrum(*linalg.positive_eigen(scatter), trace, self.is_wide)
+        # In Python 3.11 `cached_property` has one lock for all objects, so folds would queue here.
+        if self._known_spectrum is None:
+            require_memory(40 * self._order**2, f"A full decomposition of {self.count:,} faces")
+            scatter, trace = self._scatter(np.dtype(np.float64))
+            self._known_spectrum = _Spectrum(*linalg.positive_eigen(scatter), trace, self.is_wide)
+        return self._known_spectrum
 
     def _leading_spectrum(self, energy: float | None, components: int | None) -> _Spectrum | None:
         """The start of the spectrum, or None where the whole of it is as cheap."""
         limit = int(_ITERATED_SHARE * self._order)
         # The iteration takes nearly twice as many vectors as it finds.
         in_reach = 1.8 * components < limit if components else (energy or 1) < 1
-        already_known = "_whole_spectrum" in vars(self)
-        if self.is_small or already_known or not in_reach:
+        if self.is_small or self._known_spectrum or not in_reach:
             return None
 
         def needed(values: Floats) -> int:
