@@ -29,6 +29,14 @@ def made_up(people=6, each=4, size=(20, 24), seed=0):
     return np.clip(images, 0, 255).astype(np.uint8), names
 
 
+def scene(*faces):
+    """A photo with the faces side by side."""
+    photo = Image.new("L", (400 * len(faces), 500), 70)
+    for place, face in enumerate(faces):
+        photo.paste(Image.fromarray(face).resize((184, 224)), (100 + 400 * place, 130))
+    return np.asarray(photo)
+
+
 def write_set(folder, images, names, suffix=".png"):
     """A folder per person; returns the files' paths."""
     paths = []

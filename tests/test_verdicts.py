@@ -7,7 +7,7 @@ from scipy import ndimage
 from skimage import data
 
 import eigenfaces
-from support import made_up, record, run, write_set
+from support import made_up, record, run, scene, write_set
 
 PRESETS = ["classic", "accurate"]
 
@@ -127,13 +127,6 @@ def test_calibration_ignores_the_order_of_images_and_their_names():
     assert shuffled.model.thresholds() == pytest.approx(
         eigenfaces.train(images, names).model.thresholds(), abs=1e-4
     )
-
-
-def scene(*faces):
-    photo = Image.new("L", (400 * len(faces), 500), 70)
-    for place, face in enumerate(faces):
-        photo.paste(Image.fromarray(face).resize((184, 224)), (100 + 400 * place, 130))
-    return np.asarray(photo)
 
 
 def test_detect_gives_a_row_for_each_face_and_an_annotated_photo(orl, sample):
