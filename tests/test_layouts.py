@@ -147,6 +147,26 @@ def test_lists(faces, heading, line, encoding):
     assert_is_the_set("lists/set.csv")
 
 
+@pytest.mark.parametrize(
+    "top",
+    [
+        "Faces, by person\nMade 1/2/2020\n\npath,person,note\n",
+        "Faces\n",
+        ",who,\npath,person,note\n",
+    ],
+)
+def test_titles_and_notes_in_a_list_are_not_images(faces, top):
+    lines = "".join(f"{path},{path.parent.name}\n" for path in faces)
+    Path("set.csv").write_text(top + lines + (",,checked\n" if "note" in top else ""))
+    assert_is_the_set("set.csv")
+
+
+def test_one_number_is_one_person_however_a_list_writes_it(faces):
+    rows = zip(faces, ["1", "1.0", "１", "1.5"], strict=False)
+    Path("set.csv").write_text("".join(f"{path};{name}\n" for path, name in rows), "utf-8")
+    assert eigenfaces.read_faces("set.csv")[1] == ["1", "1", "1", "1.5"]
+
+
 def test_a_list_keeps_names_as_spelled(faces):
     rows = zip(
         faces, ['"Doe, A."', "Zoë", "007", unicodedata.normalize("NFD", "Zoë")], strict=False
@@ -162,6 +182,8 @@ def test_a_list_keeps_names_as_spelled(faces):
         ("faces/p1/1.png,p1\n".encode("utf-16"), "not UTF-8"),
         (b"faces/p1/1.png,Doe, A.\n", "more columns"),
         (b"faces/p1/1.png,p1\nfaces/p1/2.png\n", "No person is named"),
+        (b"faces/p1/1.png,p1\nfaces/p1/2.png,#N/A\n", "No person is named"),
+        (b"faces/p1/gone,p1\nfaces/p1/2.png,p1\n", "gone"),
         (b"faces/p1/1.png,p1\nfaces/p1/99.png,p1\n", "99.png"),
     ],
 )

@@ -5,6 +5,7 @@ import io
 import os
 import re
 import unicodedata
+from functools import partial
 from pathlib import Path
 
 from eigenfaces.errors import InputError
@@ -14,6 +15,10 @@ from eigenfaces.text import canonical_name
 _PATH_HEADING = re.compile(r"path|file|image|img|photo|picture", re.IGNORECASE)
 _PERSON_HEADINGS = ("person", "label", "subject", "identity", "name", "class", "who", "id")
 _SEPARATORS = ";\t,|"
+_MOST_TITLES = 10
+# What spreadsheets and data frames write for a missing value, and for a whole number.
+_NO_VALUE = re.compile(r"NaN|NULL|#?N/A|n/a|#[A-Z/0]+[!?]")
+_WHOLE_NUMBER = re.compile(r"([0-9]+)\.0+")
 _SPLIT_LINE = re.compile(f"\n.*[{_SEPARATORS}]")
 
 _Row = tuple[int, list[str]]  # the line's number, and its cells
@@ -31,6 +36,7 @@ def read(path: str) -> list[Entry]:
     if not rows:
         return []
     folder = os.path.dirname(path)
+    rows = _without_titles(folder, rows)
     image_column, person_column, headed = _columns(path, folder, rows)
     entries = []
     for line, cells in rows[headed:]:
@@ -42,10 +48,12 @@ def read(path: str) -> list[Entry]:
                 "that holds the separator, or add a heading row with `path` and `person`."
             )
         image, person = ("".join(cells[at : at + 1]) for at in (image_column, person_column))
+        if not (image or person):
+            continue  # A note beside the table.
         if not image:
             raise InputError(f"{path}, line {line}, names no image. Fill it in or delete it.")
         located = _located(folder, image)
-        entries.append(Entry(located, located, canonical_name(person) or None))
+        entries.append(Entry(located, located, _person(person)))
     return entries
 
 
@@ -81,17 +89,40 @@ def _is_remark(cells: list[str]) -> bool:
     return cells[0].startswith("#") and not any(map(has_image_suffix, cells))
 
 
+def _without_titles(folder: str, rows: list[_Row]) -> list[_Row]:
+    """The rows from the headings on; or, if there are none, from the first image."""
+    for at, (_, cells) in enumerate(rows[:_MOST_TITLES]):
+        if any(_names_image(folder, cell) for cell in cells):
+            titles = rows[:at]
+            if any(len(cells) > 1 and _is_path(cells[0]) for _, cells in titles):
+                break  # These are images that are missing, and must be reported.
+            return rows[at - (bool(titles) and len(titles[-1][1]) > 1) :]
+    return rows
+
+
+def _names_image(folder: str, cell: str) -> bool:
+    return bool(cell) and (has_image_suffix(cell) or os.path.isfile(_located(folder, cell)))
+
+
+def _is_path(cell: str) -> bool:
+    return "/" in cell or "\\" in cell
+
+
+def _person(cell: str) -> str | None:
+    if _NO_VALUE.fullmatch(cell):
+        return None
+    whole = _WHOLE_NUMBER.fullmatch(cell)
+    return canonical_name(whole[1] if whole else cell) or None
+
+
 def _columns(path: str, folder: str, rows: list[_Row]) -> tuple[int, int, bool]:
     """Which column has the images, which the people, and whether the first row is headings."""
-
-    def names_image(cell: str) -> bool:
-        return bool(cell) and (has_image_suffix(cell) or os.path.isfile(_located(folder, cell)))
-
+    names_image = partial(_names_image, folder)
     found = (at for _, cells in rows[:5] for at, cell in enumerate(cells) if names_image(cell))
     first = rows[0][1]
     by_heading = (at for at, cell in enumerate(first) if _PATH_HEADING.search(cell))
     image = next(found, next(by_heading, 0))
-    headed = not any(names_image(cell) or "/" in cell or "\\" in cell for cell in first[image:][:1])
+    headed = not any(names_image(cell) or _is_path(cell) for cell in first[image:][:1])
     others = [at for at in range(len(first)) if at != image and first[at]]
     if len(others) <= 1 or not headed:
         return image, others[0] if others else int(not image), headed
