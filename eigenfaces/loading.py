@@ -15,6 +15,7 @@ from eigenfaces.detection import Box, Framing
 from eigenfaces.errors import DamagedImagesError, InputError
 from eigenfaces.faces import Faces, digests_of
 from eigenfaces.images import Size
+from eigenfaces.limits import require_memory
 from eigenfaces.progress import log, tracked
 from eigenfaces.sources.entries import Entry
 from eigenfaces.text import counted, some_of
@@ -26,6 +27,7 @@ _THREADED_PIXELS = 200 * 200
 _PIXELS_PER_TASK = 1 << 20
 _PIXELS_PER_BLOCK = 1 << 22
 _WARNINGS_SHOWN = 10
+_FACES_HELD_AT_ONCE = 8192
 
 
 class Cut(NamedTuple):
@@ -91,6 +93,9 @@ def load_faces(
     With no cutter `given`, the images themselves decide the size.
     """
     cutter = given or Cutter(_sensible_size([_first_size(entries) or (1, 1)]))
+    # The fit has its own, closer check; this one spares decoding a set that has no chance.
+    least_bytes = 2 * min(len(entries), _FACES_HELD_AT_ONCE) * math.prod(cutter.size)
+    require_memory(least_bytes, "Working on {:,} faces at {}x{}".format(len(entries), *cutter.size))
     faces, outcomes = _collect(entries, cutter)
     problems = [f"{e.source}: {cut.problem}." for e, cut in outcomes if cut.problem]
     if problems and (not skip_bad or len(problems) == len(entries)):

@@ -62,7 +62,9 @@ class Metric:
         if self.name == "l1":
             from scipy.spatial.distance import cdist
 
-            return cdist(probes, gallery, "cityblock")
+            # Each probe passes over the whole piece, so a piece must fit the processor's cache.
+            precise, size = probes.astype(np.float64), max(16, (1 << 15) // probes.shape[1])
+            return np.hstack([cdist(precise, p, "cityblock") for p in _batches(gallery, size)])
         total = np.zeros((len(probes), len(gallery)), probes.dtype)
         for run, others in zip(
             *(np.hsplit(each, self.runs) for each in (probes, gallery)), strict=True

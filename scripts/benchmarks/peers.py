@@ -34,6 +34,7 @@ def rows_of(files: list[Path]) -> np.ndarray:
 def opencv(kind: str, action: str, faces: Path, model: str) -> None:
     import cv2
 
+    kind, _, as_text = kind.partition("-")
     recognizer = getattr(cv2.face, f"{kind}FaceRecognizer_create")()
     files = files_in(faces)
     images = [cv2.imread(str(file), cv2.IMREAD_GRAYSCALE) for file in files]
@@ -41,7 +42,8 @@ def opencv(kind: str, action: str, faces: Path, model: str) -> None:
     if action == "train":
         names, labels = np.unique(people_of(files, faces), return_inverse=True)
         recognizer.train(images, labels)
-        recognizer.write(model + ".yml?base64")  # The faster of its two encodings.
+        # Text is its default encoding, and base64 its faster one.
+        recognizer.write(model + (".yml" if as_text else ".yml?base64"))
         names_file.write_text(json.dumps(names.tolist()))
     else:
         recognizer.read(model + ".yml")

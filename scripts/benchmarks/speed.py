@@ -19,14 +19,16 @@ def orl() -> None:
             ("recognize 1 probe", "recognize", PROBE),
             ("recognize 400 probes", "recognize", "orl"),
         ):
-            peers = ("opencv-Eigen", "sklearn", "numpy")
-            own, opencv, sklearn, bare = race(
+            scripts = ("opencv-Eigen", "opencv-Eigen-text", "sklearn", "numpy")
+            own, *others, bare = race(
                 ours(f"{action} {data}"),
-                *(script("peers", f"{p} {action} {data} {p}") for p in peers),
+                *(script("peers", f"{p} {action} {data} {p}") for p in scripts),
+                seconds=60,
             )
-            yield [work, own, opencv, sklearn, times(min(opencv, sklearn), own), bare]
+            yield [work, own, *others, times(min(others), own), bare]
 
-    headings = ["Work", "eigenfaces", "OpenCV", "scikit-learn", "Lead", "Bare numpy"]
+    peers = ["OpenCV, base64 model", "OpenCV, text model", "scikit-learn"]
+    headings = ["Work", "eigenfaces", *peers, "Lead over the fastest", "Bare numpy"]
     table("The default recipe on ORL", headings, rows())
 
 
