@@ -14,6 +14,8 @@ PROBES_PER_BATCH = 1024
 # One tile of scores stays in the processor's cache, whatever the sizes of the two sets.
 _SCORES_PER_TILE = 1 << 21
 _NUMBERS_PER_CHUNK = 1 << 18
+_GROUPS_PER_PLACE = 8
+_FEW_PROBES = 128
 _LEAST_PART = 1 << 15
 _THREADED_PRODUCTS = 1 << 30
 
@@ -109,7 +111,9 @@ def _squared_distances(probes: Floats, gallery: Floats, squares: Floats | None =
     own = _squares(probes)[:, None]
     others = (_squares(gallery) if squares is None else squares)[:, None]
     if len(probes) < probes.shape[1]:
-        distances: Floats = (gallery @ (-2 * probes).T).T  # BLAS prefers the long side first.
+        # With few probes, BLAS prefers the long side first.
+        few, doubled = len(probes) < _FEW_PROBES, -2 * probes
+        distances: Floats = (gallery @ doubled.T).T if few else doubled @ gallery.T
         distances += others.T
         distances += own
     else:
@@ -157,7 +161,7 @@ class Gallery:
     def distances_by_person(self, probes: Floats) -> Iterator[Floats]:
         """Batches of rows with each person's distance, in ascending order of label."""
         for batch in _batches(probes, max(16, (1 << 24) // len(self.codes))):
-            yield _least_by_person(self.metric.table(batch, self.codes), self.labels)[0]
+            yield _least_by_person(self.metric.table(batch, self.codes), self.labels)
 
     @cached_property
     def _people(self) -> int:
@@ -190,8 +194,9 @@ class Gallery:
             limits = self.metric.score_of(leaders.distances[:, -1]) + errors
             hopeful = np.flatnonzero(scores.min(axis=1) <= limits)
             if len(hopeful):
+                scores = scores if len(hopeful) == len(scores) else scores[hopeful]
                 rows, columns = _contenders(
-                    scores[hopeful], limits[hopeful], 2 * errors[hopeful], self.labels[tile], top
+                    scores, limits[hopeful], 2 * errors[hopeful], self.labels[tile], top
                 )
                 rows, images = hopeful[rows], start + columns
                 self._enter(leaders, rows, images, self._true_distances(probes, rows, images))
@@ -229,23 +234,28 @@ def _contenders(
     close = scores <= limits.astype(scores.dtype)[:, None]
     if top == 1 or np.count_nonzero(close) <= 4 * top * len(scores):
         return np.divmod(np.flatnonzero(close), len(labels))
-    by_person, people = _least_by_person(scores, labels)
-    if by_person.shape[1] > top:
-        last = np.partition(by_person, top - 1, axis=1)[:, top - 1]
-        close &= scores <= (last + margins)[:, None]
+    # The best of each of `top` groups of people are different people, so they bound the search.
+    people = np.unique(labels, return_inverse=True)[1]
+    by_group = _least_by_person(scores, people * (_GROUPS_PER_PLACE * top) // (people.max() + 1))
+    if by_group.shape[1] > top:
+        last = np.partition(by_group, top - 1, axis=1)[:, top - 1]
+        close &= scores <= (last + margins).astype(scores.dtype)[:, None]
     rows, columns = np.divmod(np.flatnonzero(close), len(labels))
-    best = scores[rows, columns] <= by_person[rows, people[columns]] + margins[rows]
+    meetings = np.unique(rows * len(labels) + people[columns], return_inverse=True)[1]
+    found, least = scores[rows, columns], np.full(len(rows), np.inf, scores.dtype)
+    np.minimum.at(least, meetings, found)
+    best = found <= least[meetings] + margins[rows]
     return rows[best], columns[best]
 
 
-def _least_by_person(scores: Floats, labels: Integers) -> tuple[Floats, Integers]:
-    """Each person's least score in each row, and the person's place for each column."""
+def _least_by_person(scores: Floats, labels: Integers) -> Floats:
+    """Each person's least score in each row."""
     _, people, counts = np.unique(labels, return_inverse=True, return_counts=True)
     if (np.diff(people) < 0).any():
         scores = scores.take(np.argsort(people, kind="stable"), axis=1)
     if len(counts) == len(labels):
-        return scores, people
-    return np.minimum.reduceat(scores, np.cumsum(counts) - counts, axis=1), people
+        return scores
+    return np.minimum.reduceat(scores, np.cumsum(counts) - counts, axis=1)
 
 
 def _batches(probes: Floats, size: int = PROBES_PER_BATCH) -> Iterator[Floats]:
