@@ -52,6 +52,10 @@ class Model:
     def gallery(self) -> Gallery:
         return Gallery(self.metric.prepare(self.codes.whole()), self.faces.labels, self.metric)
 
+    @cached_property
+    def _digests(self) -> set[int]:
+        return set(self.faces.digests.tolist())
+
     def encode(self, pixels: Blocks) -> Floats:
         """Codes (n, k) for faces at the model's size."""
         rows = self.extractor.rows(pixels)
@@ -77,7 +81,7 @@ class Model:
         no_face, doubtful = self.face_test(seen)
         most_for_match, most_for_member = self.thresholds(false_accept)
         rules = [
-            (digests_of(faces) == self.faces.digests[nearest.images[:, 0]], Verdict.MATCH),
+            ([digest in self._digests for digest in digests_of(faces).tolist()], Verdict.MATCH),
             (no_face, Verdict.NO_FACE),
             (scores > most_for_member, Verdict.UNKNOWN),
             (doubtful, Verdict.UNCERTAIN),

@@ -64,6 +64,11 @@ def test_a_tiny_gallery_is_uncertain_and_says_why(sample, preset, people, each, 
     assert shares(recognizer.recognize(images[~known][:40])) == {"uncertain": 1}
 
 
+def test_a_gallery_image_matches_even_where_its_persons_codes_coincide():
+    images, names = made_up(3, 4)
+    assert shares(eigenfaces.train(images, names, method="nlda").recognize(images)) == {"match": 1}
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 def test_one_image_a_person(sample, preset, caplog):
     images, labels = sample
