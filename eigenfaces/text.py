@@ -6,13 +6,11 @@ import unicodedata
 _DIGITS = re.compile(r"([0-9]+)")
 # Control codes, line separators, direction overrides and undecodable bytes.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-# Invisible marks, and the full-width digits that East Asian keyboards type.
-_LOOKALIKES = str.maketrans("０１２３４５６７８９", "0123456789", "\u200b\ufeff")
 
 
 def canonical_name(name: str) -> str:
     """One spelling for names that look the same: composed accents, plain single spaces."""
-    visible = name if name.isascii() else name.translate(_LOOKALIKES)
+    visible = name.replace("\u200b", "").replace("\ufeff", "")
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 

@@ -167,6 +167,16 @@ def test_one_number_is_one_person_however_a_list_writes_it(faces):
     assert eigenfaces.read_faces("set.csv")[1] == ["1", "1", "1", "1.5"]
 
 
+def test_full_width_digits_in_a_name_stay():
+    assert eigenfaces.read_faces(IMAGES[:1], "班１")[1] == ["班１"]
+
+
+def test_a_missing_first_probe_is_not_taken_for_a_title(faces):
+    Path("set.txt").write_text(f"faces/p1/gone\n{faces[0]}\n")
+    answers = eigenfaces.train("faces").recognize("set.txt")
+    assert [each.verdict for each in answers] == ["error", "match"]
+
+
 def test_a_list_keeps_names_as_spelled(faces):
     rows = zip(
         faces, ['"Doe, A."', "Zoë", "007", unicodedata.normalize("NFD", "Zoë")], strict=False
@@ -183,6 +193,7 @@ def test_a_list_keeps_names_as_spelled(faces):
         (b"faces/p1/1.png,Doe, A.\n", "more columns"),
         (b"faces/p1/1.png,p1\nfaces/p1/2.png\n", "No person is named"),
         (b"faces/p1/1.png,p1\nfaces/p1/2.png,#N/A\n", "No person is named"),
+        (b"p1,faces/p1/gone\np1,faces/p1/2.png\n", "gone"),
         (b"faces/p1/gone,p1\nfaces/p1/2.png,p1\n", "gone"),
         (b"faces/p1/1.png,p1\nfaces/p1/99.png,p1\n", "99.png"),
     ],

@@ -18,7 +18,7 @@ _SEPARATORS = ";\t,|"
 _MOST_TITLES = 10
 # What spreadsheets and data frames write for a missing value, and for a whole number.
 _NO_VALUE = re.compile(r"NaN|NULL|#?N/A|n/a|#[A-Z/0]+[!?]")
-_WHOLE_NUMBER = re.compile(r"([0-9]+)\.0+")
+_WHOLE_NUMBER = re.compile(r"(\d+)(?:\.0+)?")
 _SPLIT_LINE = re.compile(f"\n.*[{_SEPARATORS}]")
 
 _Row = tuple[int, list[str]]  # the line's number, and its cells
@@ -94,10 +94,15 @@ def _without_titles(folder: str, rows: list[_Row]) -> list[_Row]:
     for at, (_, cells) in enumerate(rows[:_MOST_TITLES]):
         if any(_names_image(folder, cell) for cell in cells):
             titles = rows[:at]
-            if any(len(cells) > 1 and _is_path(cells[0]) for _, cells in titles):
+            if any(_holds_path(cells) for _, cells in titles):
                 break  # These are images that are missing, and must be reported.
             return rows[at - (bool(titles) and len(titles[-1][1]) > 1) :]
     return rows
+
+
+def _holds_path(cells: list[str]) -> bool:
+    is_sentence = len(cells) == 1 and " " in cells[0]  # such as a title with a date
+    return not is_sentence and any(map(_is_path, cells))
 
 
 def _names_image(folder: str, cell: str) -> bool:
@@ -111,8 +116,9 @@ def _is_path(cell: str) -> bool:
 def _person(cell: str) -> str | None:
     if _NO_VALUE.fullmatch(cell):
         return None
-    whole = _WHOLE_NUMBER.fullmatch(cell)
-    return canonical_name(whole[1] if whole else cell) or None
+    if whole := _WHOLE_NUMBER.fullmatch(cell):
+        return unicodedata.normalize("NFKC", whole[1])  # Full-width digits become plain.
+    return canonical_name(cell) or None
 
 
 def _columns(path: str, folder: str, rows: list[_Row]) -> tuple[int, int, bool]:
