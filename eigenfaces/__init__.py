@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from eigenfaces.api import Info, Recognizer, describe, edit, load, read_faces, train
+    from eigenfaces.api.recognizer import Info, Recognizer, describe, edit, load, read_faces, train
+    from eigenfaces.core.executor import cluster
+    from eigenfaces.core.recipe import Recipe
     from eigenfaces.errors import EigenfacesError
     from eigenfaces.evaluation import Evaluation, evaluate
-    from eigenfaces.executor import cluster
-    from eigenfaces.recipe import Recipe
-    from eigenfaces.recognition import Candidate, Recognition
-    from eigenfaces.verdicts import Verdict
+    from eigenfaces.model.recognition import Candidate, Recognition
+    from eigenfaces.verdicts.thresholds import Verdict
 
 __version__ = "0.1.0"
 __all__ = [
@@ -31,7 +31,10 @@ __all__ = [
     "train",
 ]
 
-_HOMES = ("errors", "recipe", "executor", "api", "recognition", "verdicts", "evaluation")
+_HOMES = (
+    *("errors", "core.recipe", "core.executor", "api.recognizer"),
+    *("model.recognition", "verdicts.thresholds", "evaluation"),
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -13,16 +13,18 @@ from sklearn.base import (
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from eigenfaces import folds, images, methods
-from eigenfaces.arrays import Array, Floats, Integers, Pixels
-from eigenfaces.blocks import Blocks
-from eigenfaces.catalog import METHODS
+from eigenfaces import methods
+from eigenfaces.core.arrays import Array, Floats, Integers, Pixels
+from eigenfaces.core.blocks import Blocks
+from eigenfaces.core.catalog import METHODS
+from eigenfaces.core.recipe import Recipe
 from eigenfaces.errors import UsageError
-from eigenfaces.extraction import Extractor
-from eigenfaces.faces import Faces, digests_of
-from eigenfaces.matching import Gallery
-from eigenfaces.methods.rows import Rows
-from eigenfaces.recipe import Recipe
+from eigenfaces.faces.face_set import Faces, digests_of
+from eigenfaces.features.extractor import Extractor
+from eigenfaces.matching.search import Index
+from eigenfaces.methods import folds
+from eigenfaces.methods.data_matrix import DataMatrix
+from eigenfaces.reading import images
 
 _PRECISIONS = [np.float64, np.float32]
 
@@ -56,7 +58,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         del options["shape"]
         return Recipe.of(**options)
 
-    def _fit_subspace(self, matrix: Floats, labels: Integers) -> Rows:
+    def _fit_subspace(self, matrix: Floats, labels: Integers) -> DataMatrix:
         self.recipe_, self.extractor_ = self._recipe(), None
         if self.shape is not None and np.prod(self.shape) != matrix.shape[1]:
             raise UsageError(
@@ -77,10 +79,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _pixels(self, matrix: Floats) -> Pixels:
         return images.to_bytes(matrix, self.white_).reshape(-1, *self.shape or ())
 
-    def _rows(self, matrix: Floats) -> Rows:
+    def _rows(self, matrix: Floats) -> DataMatrix:
         if self.extractor_ is None:
-            return Rows.of(matrix, self.shape)
-        return Rows(self.extractor_.rows(Blocks.of(self._pixels(matrix))), self.extractor_.grid)
+            return DataMatrix.of(matrix, self.shape)
+        return DataMatrix(
+            self.extractor_.rows(Blocks.of(self._pixels(matrix))), self.extractor_.grid
+        )
 
     def _codes(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -119,7 +123,7 @@ class SubspaceTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Es
 
 
 class SubspaceClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    """Names the nearest training row in the subspace, as `recognize --closed-set` does."""
+    """Names the nearest training row in the subspace, as `recognize `closed_set=True`` does."""
 
     def fit(self, X: Any, y: Any) -> Self:
         matrix, y = validate_data(self, X, y, dtype=_PRECISIONS, ensure_min_samples=2)
@@ -128,7 +132,7 @@ class SubspaceClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         rows = self._fit_subspace(matrix, labels)
         metric = methods.fit_metric(rows, self.subspace_, self.recipe_)
         codes = metric.prepare(folds.codes_of(rows, self.subspace_))
-        self.gallery_ = Gallery(codes, labels, metric)
+        self.gallery_ = Index(codes, labels, metric)
         return self
 
     def predict(self, X: Any) -> Array:

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from eigenfaces import progress, sample
+from eigenfaces.core import progress
+from eigenfaces.reading import orl_sample
 from support import made_up, run, write_set
 
 # Resolved now, since each test runs in a folder of its own.
@@ -20,7 +21,7 @@ settings.load_profile("seeded")
 def orl(tmp_path_factory):
     """The demo's 398 ORL faces, a folder per person. Tests must not change it."""
     folder = tmp_path_factory.mktemp("sample") / "orl"
-    sample.write_orl(folder)
+    orl_sample.write_orl(folder)
     return folder
 
 

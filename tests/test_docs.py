@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 import eigenfaces
-from eigenfaces.catalog import METHODS
 from eigenfaces.cli import main
+from eigenfaces.core.catalog import METHODS
 from support import run, scene, write_set
 
 ROOT = Path(__file__).parent.parent

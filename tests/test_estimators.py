@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import eigenfaces
-from eigenfaces.catalog import METHODS
+from eigenfaces.core.catalog import METHODS
 from eigenfaces.estimators import SubspaceClassifier, SubspaceTransformer
 from support import made_up
 

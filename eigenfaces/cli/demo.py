@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 import eigenfaces
-from eigenfaces import sample
 from eigenfaces.cli import evaluate, output, recognize
-from eigenfaces.text import some_of
+from eigenfaces.core.text import some_of
+from eigenfaces.reading import orl_sample
 
 _STRANGER, _PROBES = "s40", ("s1/10.pgm", "s7/10.pgm", "s40/10.pgm")
 
@@ -22,8 +22,8 @@ def command(folder: Path) -> None:
       eigenfaces demo
     """
     faces, path, report = (str(folder / name) for name in ("orl", "demo.model", "report.html"))
-    left_out = sample.write_orl(folder / "orl")
-    output.say(f"The sample faces are in {faces}. {sample.CREDIT}")
+    left_out = orl_sample.write_orl(folder / "orl")
+    output.say(f"The sample faces are in {faces}. {orl_sample.CREDIT}")
     output.say(
         f"{some_of(left_out)} are damaged in this copy and left out, "
         "so the figures differ a little from the original set's."

@@ -4,7 +4,7 @@ import click
 
 import eigenfaces
 from eigenfaces.cli import options, output
-from eigenfaces.text import counted
+from eigenfaces.core.text import counted
 
 
 @click.command("enroll")

@@ -7,8 +7,8 @@ from click.core import ParameterSource
 
 import eigenfaces
 from eigenfaces.cli import options, output
-from eigenfaces.progress import log
-from eigenfaces.recipe import flag
+from eigenfaces.core.progress import log
+from eigenfaces.core.recipe import flag
 
 if TYPE_CHECKING:
     from eigenfaces import Evaluation
@@ -65,7 +65,7 @@ def command(
       eigenfaces evaluate ./orl --method pca,lda --split random:5 --repeats 10
       eigenfaces evaluate ./probes -m family.model
     """
-    from eigenfaces import outputs
+    from eigenfaces.storage import result_files
 
     for file, suffixes in (
         (report, ("html", "htm")),
@@ -73,8 +73,8 @@ def command(
         (save_split, ("json",)),
     ):
         if file:
-            outputs.check(file, [*data, *test, choices["split"] or ""])
-            outputs.suffix_of(file, suffixes)
+            result_files.check(file, [*data, *test, choices["split"] or ""])
+            result_files.suffix_of(file, suffixes)
     if path is None:
         evaluation = eigenfaces.evaluate(data, test=test or None, **choices)
     else:

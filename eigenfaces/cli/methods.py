@@ -1,8 +1,8 @@
 import click
 
-from eigenfaces.catalog import METHODS
 from eigenfaces.cli import options, output
-from eigenfaces.recipe import flag
+from eigenfaces.core.catalog import METHODS
+from eigenfaces.core.recipe import flag
 from eigenfaces.report.tables import Table
 
 

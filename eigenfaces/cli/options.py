@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 import eigenfaces
-from eigenfaces import catalog
+from eigenfaces.core import catalog
 
 if TYPE_CHECKING:
     ParamType = click.ParamType[Any]

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from eigenfaces.core.text import printable
 from eigenfaces.report import tables
 from eigenfaces.report.tables import Table
-from eigenfaces.text import printable
 
 if TYPE_CHECKING:
     from eigenfaces import Info

@@ -4,7 +4,7 @@ import click
 
 import eigenfaces
 from eigenfaces.cli import options, output
-from eigenfaces.progress import log
+from eigenfaces.core.progress import log
 from eigenfaces.report.tables import Table, distance
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@ import click
 
 import eigenfaces
 from eigenfaces.cli import options, output
-from eigenfaces.text import some_of
+from eigenfaces.core.text import some_of
 
 
 @click.command("remove")

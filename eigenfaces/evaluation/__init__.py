@@ -8,19 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces import outputs, recognition
-from eigenfaces.catalog import METHOD_OPTIONS, METHODS
-from eigenfaces.datasets import Labels, Reading, cutter_of
+from eigenfaces.core.catalog import METHOD_OPTIONS, METHODS
+from eigenfaces.core.progress import log
+from eigenfaces.core.recipe import Recipe, checked
+from eigenfaces.core.text import counted, some_of
 from eigenfaces.errors import DataError, UsageError
 from eigenfaces.evaluation import runner, splits
 from eigenfaces.evaluation.results import Result
 from eigenfaces.evaluation.splits import Plan
-from eigenfaces.faces import Faces
-from eigenfaces.model import Model
-from eigenfaces.progress import log
-from eigenfaces.recipe import Recipe, checked, flag
-from eigenfaces.sources import Data, Path
-from eigenfaces.text import counted, some_of
+from eigenfaces.faces.face_set import Faces
+from eigenfaces.faces.labelled import Labels, Reading, cropper_of
+from eigenfaces.model import recognition
+from eigenfaces.model.model import Model
+from eigenfaces.reading.finder import Data, Path
+from eigenfaces.storage import result_files
 
 # Each of these may have several values; the last changes fastest, so sweeps stay together.
 _COMPARABLE = ("preset", "method", "features", "metric", "components")
@@ -54,7 +55,7 @@ class Evaluation:
 
     def write_split(self, path: Path) -> None:
         """Save the splits as `.json`, which `split` reads back."""
-        outputs.write(os.fspath(path), splits.as_json(self.plan, self.faces).encode())
+        result_files.write(os.fspath(path), splits.as_json(self.plan, self.faces).encode())
 
     def write_scores(self, path: Path) -> None:
         """Save each distance from a probe to a person, as `.csv` or `.npz`."""
@@ -66,7 +67,7 @@ class Evaluation:
         """Save one self-contained HTML page. It quotes `command` as the way to repeat it."""
         from eigenfaces.report import page
 
-        outputs.write(os.fspath(path), page.render(self, command).encode(), self.faces.sources)
+        result_files.write(os.fspath(path), page.render(self, command).encode(), self.faces.sources)
 
 
 def evaluate(
@@ -88,29 +89,29 @@ def evaluate(
     reading = Reading.take_from(options)
     recipes = list(dict.fromkeys(compared_recipes(options)))
     if test is not None and (split or repeats or strangers):
-        raise UsageError("--test fixes the split: leave out --split, --repeats and --strangers.")
+        raise UsageError("`test` fixes the split: leave out `split`, `repeats` and `strangers`.")
     repeats = None if repeats is None else checked("repeats", repeats)
     if not (split or "").lower().endswith(".json"):
         splits.parsed(split, repeats, strangers)  # A typing slip should not wait for the images.
-    faces = reading.for_recipe(data, labels, recipes[0])
+    faces, undetected = reading.for_recipe(data, labels, recipes[0])
     repeated: list[str] = []
     if test is None:
         plan = splits.plan(faces, split, repeats, strangers, recipes[0].seed)
     else:
-        probes = reading.like(cutter_of(recipes[0], faces.size), test, test_labels)
+        probes, undetected = reading.like(cropper_of(recipes[0], faces.size), test, test_labels)
         faces, plan, repeated = _against(faces, probes, "test")
     everyone_known = all(np.isin(faces.labels[plan[0].probes], faces.labels[plan[0].train]))
     outcomes = runner.run(faces, plan, recipes, bool(plan.absent.any() or not everyone_known))
     results, skipped = [], {}
     for recipe, outcome in zip(recipes, outcomes, strict=True):
         if not isinstance(outcome, DataError):
-            results.append(Result(recipe, faces, plan, outcome, reading.undetected))
+            results.append(Result(recipe, faces, plan, outcome, undetected))
         elif not results and recipe is recipes[-1]:
             raise outcome
         else:
             skipped[recipe.label] = str(outcome)
     if not results[0].members.any():
-        raise DataError("No probe is of a person in the gallery. Lower --strangers.")
+        raise DataError("No probe is of a person in the gallery. Lower `strangers`.")
     for name, reason in skipped.items():
         log.warning("Skipped %s: %s", name, reason)
     return Evaluation(faces, plan, results, skipped, repeated)
@@ -120,10 +121,10 @@ def evaluate_model(
     model: Model, data: Data, labels: Labels, reading: Reading, detect: bool | None
 ) -> Evaluation:
     """Score a model as it is. Probes of people whom it does not hold are strangers."""
-    probes = reading.like(recognition.cutter_for(model, detect), data, labels)
-    faces, plan, repeated = _against(model.faces, probes, "model")
+    probes, undetected = reading.like(recognition.cropper_for(model, detect), data, labels)
+    faces, plan, repeated = _against(model.gallery.faces, probes, "model")
     trial = runner.run_model(model, faces, plan)
-    result = Result(model.recipe, faces, plan, [trial], reading.undetected)
+    result = Result(model.space.recipe, faces, plan, [trial], undetected)
     return Evaluation(faces, plan, [result], also_in_gallery=repeated, model=model)
 
 
@@ -138,7 +139,7 @@ def compared_recipes(options: dict[str, Any]) -> Iterator[Recipe]:
     if len(set(methods)) > 1:
         for name in options.keys() & METHOD_OPTIONS:
             if not any(name in METHODS[method].options for method in methods):
-                raise UsageError(f"{flag(name)} applies to none of these methods.")
+                raise UsageError(f"`{name}` applies to none of these methods.")
     for combination, method in zip(combinations, methods, strict=True):
         foreign = METHOD_OPTIONS - METHODS[method].options.keys() if len(set(methods)) > 1 else ()
         own = {name: value for name, value in options.items() if name not in foreign}

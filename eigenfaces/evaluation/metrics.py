@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.arrays import Floats, Integers, Mask
+from eigenfaces.core.arrays import Floats, Integers, Mask
 
 _Z_95 = 1.959963984540054
 

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigenfaces.arrays import Floats, Mask
+from eigenfaces.core.arrays import Floats, Mask
+from eigenfaces.core.recipe import Recipe
 from eigenfaces.evaluation import metrics
 from eigenfaces.evaluation.metrics import Curve
 from eigenfaces.evaluation.splits import Plan
 from eigenfaces.evaluation.trials import Comparisons, Probes, Trial, joined
-from eigenfaces.faces import Faces
-from eigenfaces.recipe import Recipe
-from eigenfaces.sources.entries import Entry
-from eigenfaces.verdicts import Verdict
+from eigenfaces.faces.face_set import Faces
+from eigenfaces.reading.entries import Entry
+from eigenfaces.verdicts.thresholds import Verdict
 
 FALSE_ACCEPT_RATES = (0.001, 0.01, 0.1)
 _RANKS_LISTED = 20

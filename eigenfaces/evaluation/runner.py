@@ -9,21 +9,24 @@ from time import perf_counter
 
 import numpy as np
 
-from eigenfaces import executor, folds, methods, training
-from eigenfaces.arrays import Integers
-from eigenfaces.catalog import METHODS
+from eigenfaces import methods
+from eigenfaces.core import executor
+from eigenfaces.core.arrays import Integers
+from eigenfaces.core.catalog import METHODS
+from eigenfaces.core.linalg import SMALL_ORDER
+from eigenfaces.core.progress import tracked
+from eigenfaces.core.recipe import Recipe
+from eigenfaces.core.subspace import Subspace
 from eigenfaces.errors import DataError
 from eigenfaces.evaluation.splits import Plan
 from eigenfaces.evaluation.trials import MOST_COMPARISONS, Scorer, Trial
-from eigenfaces.extraction import Extractor
-from eigenfaces.faces import Faces
-from eigenfaces.folds import Fold
-from eigenfaces.linalg import SMALL_ORDER
-from eigenfaces.methods.rows import Rows
-from eigenfaces.model import Model
-from eigenfaces.progress import tracked
-from eigenfaces.recipe import Recipe
-from eigenfaces.subspace import Subspace
+from eigenfaces.faces.face_set import Faces
+from eigenfaces.features.extractor import Extractor
+from eigenfaces.methods import folds
+from eigenfaces.methods.data_matrix import DataMatrix
+from eigenfaces.methods.folds import Fold
+from eigenfaces.model import training
+from eigenfaces.model.model import Model
 
 Outcome = list[Trial] | DataError
 
@@ -60,9 +63,9 @@ def run_model(model: Model, faces: Faces, plan: Plan, index: int = 0) -> Trial:
     """Score a model of a split's training faces, with its verdicts."""
     started = perf_counter()
     scored = scorer(faces, plan, index).score_model(model, faces)
-    size = _bytes_of(model.subspace) + model.gallery.codes.nbytes
+    size = _bytes_of(model.space.subspace) + model.index.codes.nbytes
     seconds = perf_counter() - started
-    return Trial(*scored, model.subspace.components, size, seconds, model.thresholds())
+    return Trial(*scored, model.space.subspace.components, size, seconds, model.thresholds())
 
 
 def scorer(faces: Faces, plan: Plan, index: int) -> Scorer:
@@ -79,15 +82,15 @@ def _sweep_of(recipe: Recipe) -> Recipe:
     )
 
 
-def _shared_rows(faces: Faces, plan: Plan, recipe: Recipe) -> Rows | None:
+def _shared_rows(faces: Faces, plan: Plan, recipe: Recipe) -> DataMatrix | None:
     if recipe.align:  # The template is learned, so each split describes the faces anew.
         return None
     rows = _rows(faces, Extractor.fit(faces, recipe))
     return methods.compressed(rows, recipe) if len(plan) >= _SPLITS_TO_SHARE else rows
 
 
-def _rows(faces: Faces, extractor: Extractor) -> Rows:
-    return Rows(extractor.rows(faces.pixels), extractor.grid)
+def _rows(faces: Faces, extractor: Extractor) -> DataMatrix:
+    return DataMatrix(extractor.rows(faces.pixels), extractor.grid)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,14 +101,14 @@ class _Job:
     plan: Plan
     sweep: list[Recipe]
     verdicts: bool
-    rows: Rows | None
+    rows: DataMatrix | None
 
     def __call__(self, indices: Integers) -> list[list[Trial | DataError]]:
         return [list(self._on_split(int(index))) for index in indices]
 
     def _on_split(self, index: int) -> Iterator[Trial | DataError]:
         attempt = partial(self._with_verdicts if self.verdicts else self._without_verdicts, index)
-        fits: list[tuple[Rows, Subspace, float]] = []
+        fits: list[tuple[DataMatrix, Subspace, float]] = []
         # The largest count goes first, and the others cut its subspace down.
         largest_first = sorted(self.sweep, key=lambda recipe: -(recipe.components or 0))
         results: dict[Recipe, Trial | DataError] = {}
@@ -123,7 +126,7 @@ class _Job:
         return trial._replace(seconds=perf_counter() - started)
 
     def _without_verdicts(
-        self, index: int, recipe: Recipe, fits: list[tuple[Rows, Subspace, float]]
+        self, index: int, recipe: Recipe, fits: list[tuple[DataMatrix, Subspace, float]]
     ) -> Trial:
         faces, scoring = self.faces, scorer(self.faces, self.plan, index)
         train, probes = scoring.split
@@ -144,7 +147,7 @@ class _Job:
         return Trial(*scored, subspace.components, size, fit_seconds + perf_counter() - started)
 
 
-def _bytes_of(subspace: Subspace, rows: Rows | None = None) -> int:
+def _bytes_of(subspace: Subspace, rows: DataMatrix | None = None) -> int:
     """The size in single precision, as if it had been fitted on rows of their full width."""
     arrays = {each.name: getattr(subspace, each.name) for each in fields(subspace)}
     wide = ("mean", "landmarks") if "landmarks" in arrays else ("mean", "basis")

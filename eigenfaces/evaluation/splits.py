@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.arrays import Integers, Mask
+from eigenfaces.core.arrays import Integers, Mask
 from eigenfaces.errors import DataError, InputError, UsageError
-from eigenfaces.faces import Faces
+from eigenfaces.faces.face_set import Faces
 
 _RULE = re.compile(r"(first|random|kfold):([1-9][0-9]*)|loo|half")
 
@@ -52,7 +52,7 @@ def plan(faces: Faces, split: str | None, repeats: int | None, strangers: float,
     """Splits by a rule, or from a file that `as_json` made."""
     if split is not None and split.lower().endswith(".json"):
         if repeats or strangers:
-            raise UsageError("A split file fixes the splits: leave out --repeats and --strangers.")
+            raise UsageError("A split file fixes the splits: leave out `repeats` and `strangers`.")
         return _read(split, faces)
     kind, number = parsed(split, repeats, strangers)
     counts = np.bincount(faces.labels)
@@ -68,8 +68,8 @@ def plan(faces: Faces, split: str | None, repeats: int | None, strangers: float,
         absent.append(outsiders)
     if not (folds >= 0).any():
         raise DataError(
-            f"With --split {split or 'half'}, nobody has an image left to test. "
-            "Train on fewer images a person, or give --test."
+            f"With `split` {split or 'half'}, nobody has an image left to test. "
+            "Train on fewer images a person, or give `test`."
         )
     if kind == "half" and len(set((counts + 1) // 2)) == 1:
         split = f"first:{(counts[0] + 1) // 2}"
@@ -82,15 +82,15 @@ def parsed(split: str | None, repeats: int | None, strangers: float) -> tuple[st
     match = _RULE.fullmatch(split or "half")
     if not match or split == "kfold:1":
         raise UsageError(
-            f"--split is first:N, random:N, kfold:K (from 2), loo, half or a .json file, "
+            f"`split` is first:N, random:N, kfold:K (from 2), loo, half or a .json file, "
             f"not {split!r}."
         )
     kind = match[1] or match[0]
     if repeats and repeats > 1 and kind not in ("random", "kfold") and not strangers:
-        raise UsageError("--repeats needs chance: --split random:N or kfold:K, or --strangers.")
+        raise UsageError("`repeats` needs chance: `split` random:N or kfold:K, or `strangers`.")
     if not 0 <= strangers < 1:
         raise UsageError(
-            f"--strangers is a share of the people, from 0 to below 1, not {strangers}."
+            f"`strangers` is a share of the people, from 0 to below 1, not {strangers}."
         )
     return kind, int(match[2] or 0)
 
@@ -124,7 +124,7 @@ def _strangers(people: int, share: float, generator: np.random.Generator) -> Int
     if not share:
         return np.empty(0, np.intp)
     if (count := max(1, round(share * people))) >= people:
-        raise DataError(f"--strangers {share:g} leaves nobody in the gallery. Lower it.")
+        raise DataError(f"`strangers` {share:g} leaves nobody in the gallery. Lower it.")
     return generator.permutation(people)[:count]
 
 

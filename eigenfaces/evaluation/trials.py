@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Floats, Integers
-from eigenfaces.blocks import Blocks
+from eigenfaces.core.arrays import Array, Floats, Integers
+from eigenfaces.core.blocks import Blocks
 from eigenfaces.evaluation import metrics
 from eigenfaces.evaluation.splits import Split
-from eigenfaces.faces import Faces
-from eigenfaces.matching import Gallery
-from eigenfaces.model import Model
+from eigenfaces.faces.face_set import Faces
+from eigenfaces.matching.search import Index
+from eigenfaces.model.model import Model
 
 # Beyond this many comparisons, impostors are sampled evenly over the probes.
 MOST_COMPARISONS = 2_000_000
@@ -58,7 +58,7 @@ class Scorer(NamedTuple):
     labels: Integers  # of all the faces
     impostors: int  # the most to keep for each probe
 
-    def score(self, gallery: Gallery, codes: Floats) -> tuple[Probes, Comparisons]:
+    def score(self, gallery: Index, codes: Floats) -> tuple[Probes, Comparisons]:
         """`gallery` is labelled as all the faces are, and `codes` are prepared."""
         faces, truth = self.split.probes, self.labels[self.split.probes]
         found = gallery.nearest(codes)
@@ -85,12 +85,12 @@ class Scorer(NamedTuple):
         """As `score`, with verdicts, for a model of the split's training faces."""
         codes, strangeness, verdicts = [], [], []
         for batch in faces.pixels.select(self.split.probes).batches(_FACES_PER_BATCH):
-            codes.append(model.encode(Blocks.of(batch)))
+            codes.append(model.space.encode(Blocks.of(batch)))
             matches = model.match(batch, codes=codes[-1])
             strangeness.append(matches.strangeness)
             verdicts += matches.verdicts
-        gallery = Gallery(model.gallery.codes, self.labels[self.split.train], model.metric)
-        probes, comparisons = self.score(gallery, model.metric.prepare(np.concatenate(codes)))
+        gallery = Index(model.index.codes, self.labels[self.split.train], model.space.metric)
+        probes, comparisons = self.score(gallery, model.space.metric.prepare(np.concatenate(codes)))
         judged = probes._replace(
             strangeness=np.concatenate(strangeness), verdict=np.array(verdicts)
         )

@@ -6,13 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from eigenfaces import linalg
-from eigenfaces.arrays import Integers
-from eigenfaces.blocks import Blocks
-from eigenfaces.catalog import METHODS
+from eigenfaces.core import linalg
+from eigenfaces.core.arrays import Integers
+from eigenfaces.core.blocks import Blocks
+from eigenfaces.core.catalog import METHODS
+from eigenfaces.core.limits import require_memory
+from eigenfaces.core.recipe import Recipe
+from eigenfaces.core.subspace import Subspace
 from eigenfaces.errors import DataError
-from eigenfaces.limits import require_memory
-from eigenfaces.matching import Metric
+from eigenfaces.matching.search import Metric
 from eigenfaces.methods import (
     discriminant,
     em,
@@ -23,11 +25,9 @@ from eigenfaces.methods import (
     selection,
     symmetric,
 )
-from eigenfaces.methods.rows import NO_VARIANCE, Rows
-from eigenfaces.recipe import Recipe
-from eigenfaces.subspace import Subspace
+from eigenfaces.methods.data_matrix import NO_VARIANCE, DataMatrix
 
-Fit = Callable[[Rows, Integers, Recipe], Subspace]
+Fit = Callable[[DataMatrix, Integers, Recipe], Subspace]
 
 FITS: dict[str, Fit] = {
     "pca": principal.pca,
@@ -59,7 +59,9 @@ _UNROTATED: dict[str, Fit] = {
 }
 
 
-def fit(rows: Rows, people: Integers, recipe: Recipe, *, distances_only: bool = False) -> Subspace:
+def fit(
+    rows: DataMatrix, people: Integers, recipe: Recipe, *, distances_only: bool = False
+) -> Subspace:
     """Fit the recipe's method. `people` has one number for each face.
 
     `distances_only` allows any subspace that gives the same distances as the method's own.
@@ -76,7 +78,7 @@ def fit(rows: Rows, people: Integers, recipe: Recipe, *, distances_only: bool = 
         recipe = replace(recipe, components=recipe.components + recipe.drop)
     if recipe.select:
         columns = selection.selected_columns(rows, labels, recipe)
-        narrow = Rows(Blocks.collect(block.take(columns, axis=-1) for block in rows.data))
+        narrow = DataMatrix(Blocks.collect(block.take(columns, axis=-1) for block in rows.data))
         subspace = selection.widened(method(narrow, labels, recipe), columns, rows)
     else:
         subspace = method(rows, labels, recipe)
@@ -84,12 +86,12 @@ def fit(rows: Rows, people: Integers, recipe: Recipe, *, distances_only: bool = 
         return subspace
     if recipe.drop >= subspace.components:
         raise DataError(
-            f"--drop {recipe.drop} leaves none of the {subspace.components} components. Lower it."
+            f"`drop` {recipe.drop} leaves none of the {subspace.components} components. Lower it."
         )
     return subspace.between(recipe.drop, None)
 
 
-def compressed(rows: Rows, recipe: Recipe) -> Rows:
+def compressed(rows: DataMatrix, recipe: Recipe) -> DataMatrix:
     """The shortest rows on whose subsets the recipe gives the same distances as on `rows`.
 
     This is how folds share one Gram matrix.
@@ -102,11 +104,11 @@ def compressed(rows: Rows, recipe: Recipe) -> Rows:
     return rows.compressed() if METHODS[recipe.method].isometric else rows
 
 
-def fit_metric(rows: Rows, subspace: Subspace, recipe: Recipe) -> Metric:
+def fit_metric(rows: DataMatrix, subspace: Subspace, recipe: Recipe) -> Metric:
     """The recipe's metric; the Mahalanobis ones learn the training codes' covariance."""
     name = recipe.distance
     if not name.startswith("mahalanobis"):
         return Metric(name, runs=subspace.components if name == "yang" else 1)
     codes = np.concatenate([subspace.project(batch) for batch in rows.batches()], dtype=np.float64)
-    require_memory(32 * codes.shape[1] ** 2, "The Mahalanobis metric", "Use fewer --components.")
+    require_memory(32 * codes.shape[1] ** 2, "The Mahalanobis metric", "Use fewer `components`.")
     return Metric(name, linalg.whitening(np.atleast_2d(np.cov(codes.T))).astype(rows.dtype))

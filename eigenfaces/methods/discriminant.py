@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenfaces import linalg
-from eigenfaces.arrays import Floats, Integers
+from eigenfaces.core import linalg
+from eigenfaces.core.arrays import Floats, Integers
+from eigenfaces.core.recipe import Recipe
+from eigenfaces.core.subspace import Linear
 from eigenfaces.errors import DataError
-from eigenfaces.methods.rows import Rows, Span, require_components
-from eigenfaces.recipe import Recipe, flag
-from eigenfaces.subspace import Linear
+from eigenfaces.methods.data_matrix import DataMatrix, Span, require_components
 
 _MAX_DEFAULT_SPAN = 800
 # Along a direction with less than this share of its variance within people, there is none.
@@ -51,25 +51,25 @@ class Scatter:
     def most_separating(self, spread: Floats) -> tuple[Floats, Floats]:
         """The eigenpairs of Sb, from `spread` in any coordinates. It has c - 1 at most."""
         if (self.spread**2 / self.total).sum() < _NO_SHARE:
-            raise DataError("Every person has the same mean face. Use --method pca.")
+            raise DataError("Every person has the same mean face. Use `method='pca'`.")
         values, vectors = linalg.singular_directions(spread)
         return values[: self.people - 1], vectors[:, : self.people - 1]
 
     def subspace(self, directions: Floats, recipe: Recipe) -> Linear:
-        cause, way_out = f"{recipe.method} on {self.people:,} people", "use --method rlda"
+        cause, way_out = f"{recipe.method} on {self.people:,} people", "use `method='rlda'`"
         if recipe.pca_components == directions.shape[1]:
-            cause, way_out = "the PCA step", "raise --pca-components"
+            cause, way_out = "the PCA step", "raise `pca_components`"
         count = require_components(recipe.components, directions.shape[1], cause, way_out)
         return self.span.subspace(directions[:, :count])
 
 
-def fisherfaces(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+def fisherfaces(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
     freedom = rows.count - _people(rows, labels, recipe)
     for option in ("pca_components", "components"):
         if (recipe.option(option) or 0) > freedom:
             raise DataError(
-                f"For lda, {flag(option)} can be at most images minus people, here {freedom:,}. "
-                "Lower it, or use --method rlda."
+                f"For lda, `{option}` can be at most images minus people, here {freedom:,}. "
+                "Lower it, or use `method='rlda'`."
             )
     # All n - c dimensions would fit the training faces' noise.
     default = min(max(1, freedom // 2), _MAX_DEFAULT_SPAN)
@@ -81,7 +81,7 @@ def fisherfaces(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
     return scatter.subspace(whitened @ rotation, recipe)
 
 
-def regularized_lda(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+def regularized_lda(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
     scatter = Scatter.of(_reduced(rows, recipe, _MAX_DEFAULT_SPAN), labels)
     values, vectors = linalg.eigen(scatter.within)
     shrinkage = recipe.option("shrinkage")
@@ -97,8 +97,8 @@ def regularized_lda(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
 
 def _in_whole_span(
     solve: Callable[[Scatter], Floats],
-) -> Callable[[Rows, Integers, Recipe], Linear]:
-    def fit(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+) -> Callable[[DataMatrix, Integers, Recipe], Linear]:
+    def fit(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
         _people(rows, labels, recipe)
         scatter = Scatter.of(rows.principal_axes(), labels)
         return scatter.subspace(solve(scatter), recipe)
@@ -126,7 +126,7 @@ def null_space_lda(scatter: Scatter) -> Floats:
     if not null.shape[1]:
         raise DataError(
             "nlda needs a null space, and these images vary within people in every direction. "
-            "Use --method rlda, or a larger --size."
+            "Use `method='rlda'`, or a larger `size`."
         )
     orthonormal: Floats = null / np.linalg.norm(null, axis=0)
     return orthonormal
@@ -168,22 +168,22 @@ def maximum_margin(scatter: Scatter) -> Floats:
     return vectors[:, : scatter.people - 1]
 
 
-def _reduced(rows: Rows, recipe: Recipe, default: int) -> Span:
+def _reduced(rows: DataMatrix, recipe: Recipe, default: int) -> Span:
     asked = recipe.pca_components
     count = asked or max(default, recipe.components or 0)
     return rows.principal_axes(components=count, at_most=asked is None)
 
 
-def _people(rows: Rows, labels: Integers, recipe: Recipe) -> int:
+def _people(rows: DataMatrix, labels: Integers, recipe: Recipe) -> int:
     people = int(labels.max()) + 1
     if people < 2:
         raise DataError(
             f"{recipe.method} tells people apart, so it needs more than one class of faces. "
-            "Add a second person, or use --method pca."
+            "Add a second person, or use `method='pca'`."
         )
     if people == rows.count and recipe.method != "mmc":
         raise DataError(
             f"{recipe.method} learns how a person's images vary, and everyone has one image. "
-            "Add images, or use --method pca or rlda."
+            "Add images, or use `method='pca'` or rlda."
         )
     return people

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from eigenfaces import linalg
-from eigenfaces.arrays import Floats, Integers
+from eigenfaces.core import linalg
+from eigenfaces.core.arrays import Floats, Integers
+from eigenfaces.core.progress import log
+from eigenfaces.core.recipe import Recipe
+from eigenfaces.core.subspace import Linear
 from eigenfaces.errors import DataError
-from eigenfaces.methods.rows import Rows, Span, require_components
-from eigenfaces.progress import log
-from eigenfaces.recipe import Recipe
-from eigenfaces.subspace import Linear
+from eigenfaces.methods.data_matrix import DataMatrix, Span, require_components
 
 DEFAULT_COMPONENTS = 50
 _MAX_ROUNDS = 200
 _RESTORING_ROUNDS = 30
 
 
-def em_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+def em_pca(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
     wanted = recipe.components or DEFAULT_COMPONENTS
     # Spare columns keep a flat stretch of the spectrum from slowing the wanted ones.
     width = min(wanted * 3 // 2 + 8, rows.count - 1, rows.width)
@@ -38,7 +38,7 @@ def em_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
             break
         basis = pulled @ (rotation / values)
     else:
-        log.warning("EM-PCA did not converge in %d rounds; --method pca is exact.", _MAX_ROUNDS)
+        log.warning("EM-PCA did not converge in %d rounds; `method='pca'` is exact.", _MAX_ROUNDS)
     count = min(wanted, require_components(recipe.components, len(values)))
     variances = values[:count] / (rows.count - 1)
     return Span(rows, axes[:, :count], variances, rows.total_variance).as_subspace()
@@ -54,7 +54,7 @@ def fill_missing(matrix: Floats, components: int | None = None) -> Floats:
     count = components or max(1, min(DEFAULT_COMPONENTS, len(matrix) // 4))
     filled: Floats = np.where(missing, np.nanmean(matrix, axis=0), matrix)
     for _ in range(_RESTORING_ROUNDS):
-        span = Rows.of(filled).principal_axes(components=count, at_most=True)
+        span = DataMatrix.of(filled).principal_axes(components=count, at_most=True)
         estimate = restore(span.as_subspace(), matrix)
         change, filled = np.abs(estimate - filled)[missing].mean(), estimate
         if change <= 1e-3 * np.sqrt(span.total_variance / matrix.shape[1]):

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces import linalg
-from eigenfaces.arrays import Floats, Integers
+from eigenfaces.core import linalg
+from eigenfaces.core.arrays import Floats, Integers
+from eigenfaces.core.recipe import Recipe
+from eigenfaces.core.subspace import Linear
 from eigenfaces.errors import DataError
-from eigenfaces.matching import Gallery, Metric
-from eigenfaces.methods.rows import Rows, Span, require_components
-from eigenfaces.recipe import Recipe
-from eigenfaces.subspace import Linear
+from eigenfaces.matching.search import Index, Metric
+from eigenfaces.methods.data_matrix import DataMatrix, Span, require_components
 
 
 class Graph(NamedTuple):
@@ -37,13 +37,13 @@ class Graph(NamedTuple):
 def nearest_others(points: Floats, neighbors: int) -> tuple[Integers, Floats]:
     """Each point's nearest other points, and their distances."""
     own = np.arange(len(points))
-    found = Gallery(points, own, Metric("euclidean")).nearest(points, neighbors + 1)
+    found = Index(points, own, Metric("euclidean")).nearest(points, neighbors + 1)
     # A point is not always first among its exact copies.
     order = np.argsort(found.images == own[:, None], axis=1, kind="stable")[:, :-1]
     return np.take_along_axis(found.images, order, 1), np.take_along_axis(found.distances, order, 1)
 
 
-def locality_preserving(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+def locality_preserving(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
     span = _span(rows, recipe)
     points = span.coordinates().astype(np.float64)
     graph = Graph.of(points, recipe.option("neighbors"))
@@ -51,7 +51,7 @@ def locality_preserving(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
     return _least(span, edges.T @ edges, (points.T * graph.degrees) @ points, recipe)
 
 
-def neighborhood_preserving(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+def neighborhood_preserving(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
     span = _span(rows, recipe)
     points = span.coordinates().astype(np.float64)
     offsets = points[nearest_others(points, recipe.option("neighbors"))[0]] - points[:, None]
@@ -64,11 +64,11 @@ def neighborhood_preserving(rows: Rows, labels: Integers, recipe: Recipe) -> Lin
     return _least(span, residuals.T @ residuals, points.T @ points, recipe)
 
 
-def _span(rows: Rows, recipe: Recipe) -> Span:
+def _span(rows: DataMatrix, recipe: Recipe) -> Span:
     if (recipe.neighbors or 0) >= rows.count:
         raise DataError(
-            f"--neighbors must be below the number of images, {rows.count:,}. "
-            "Lower it, or use --method pca."
+            f"`neighbors` must be below the number of images, {rows.count:,}. "
+            "Lower it, or use `method='pca'`."
         )
     # In the whole span any graph can be fitted exactly, and nothing is learned.
     default = max(min(rows.count // 2, 150), recipe.components or 2)
@@ -82,5 +82,5 @@ def _least(span: Span, cost: Floats, scale: Floats, recipe: Recipe) -> Linear:
     _, rotation = np.linalg.eigh(whitened.T @ cost @ whitened)
     available = whitened.shape[1]
     wanted = recipe.components or (2 * available + 2) // 3
-    count = require_components(wanted, available, "the PCA step", "raise --pca-components")
+    count = require_components(wanted, available, "the PCA step", "raise `pca_components`")
     return span.subspace(whitened @ rotation[:, :count])

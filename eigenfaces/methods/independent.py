@@ -4,19 +4,21 @@ import warnings
 
 import numpy as np
 
-from eigenfaces import linalg
-from eigenfaces.arrays import Floats, Integers
+from eigenfaces.core import linalg
+from eigenfaces.core.arrays import Floats, Integers
+from eigenfaces.core.progress import log
+from eigenfaces.core.recipe import Recipe
+from eigenfaces.core.subspace import Linear
 from eigenfaces.errors import DataError
-from eigenfaces.methods.rows import Rows, Span
-from eigenfaces.progress import log
-from eigenfaces.recipe import Recipe
-from eigenfaces.subspace import Linear
+from eigenfaces.methods.data_matrix import DataMatrix, Span
 
 _DEFAULT_COMPONENTS = 40
 _MAX_ROUNDS = 400
 
 
-def independent_images(rows: Rows, labels: Integers, recipe: Recipe, rotate: bool = True) -> Linear:
+def independent_images(
+    rows: DataMatrix, labels: Integers, recipe: Recipe, rotate: bool = True
+) -> Linear:
     """Architecture I: pixels are the observations, so the basis images come out local."""
     span = _span(rows, recipe)
     images = span.axes - span.axes.mean(axis=0, dtype=np.float64)
@@ -24,7 +26,7 @@ def independent_images(rows: Rows, labels: Integers, recipe: Recipe, rotate: boo
     # The axes have unit length, which is the scale for what centring leaves of them.
     kept = linalg.significant(values.astype(rows.dtype), 1)
     if not kept.any():
-        raise DataError("The images differ only in brightness. Use --method pca.")
+        raise DataError("The images differ only in brightness. Use `method='pca'`.")
     roots, vectors = np.sqrt(values[kept]), vectors[:, kept]
     # Most values are exactly 1. Symmetric whitening does not depend on how that tie was broken.
     rotation = vectors.T if kept.all() else np.eye(len(roots))
@@ -35,7 +37,9 @@ def independent_images(rows: Rows, labels: Integers, recipe: Recipe, rotate: boo
     return _by_variance(span, vectors * roots @ rotation)
 
 
-def independent_codes(rows: Rows, labels: Integers, recipe: Recipe, rotate: bool = True) -> Linear:
+def independent_codes(
+    rows: DataMatrix, labels: Integers, recipe: Recipe, rotate: bool = True
+) -> Linear:
     """Architecture II: images are the observations, so the codes come out independent."""
     span = _span(rows, recipe)
     whitening = np.diag((span.variances * (rows.count - 1) / rows.count) ** -0.5)
@@ -44,7 +48,7 @@ def independent_codes(rows: Rows, labels: Integers, recipe: Recipe, rotate: bool
     return _by_variance(span, whitening)
 
 
-def _span(rows: Rows, recipe: Recipe) -> Span:
+def _span(rows: DataMatrix, recipe: Recipe) -> Span:
     if recipe.energy or recipe.components:
         span = rows.principal_axes(recipe.energy, recipe.components)
     else:
@@ -67,7 +71,7 @@ def _unmixing(whitened: Floats, recipe: Recipe) -> Floats:
     if ica.n_iter_ >= _MAX_ROUNDS:
         log.warning(
             "ICA did not converge in %d rounds: the components are less independent than they "
-            "could be. Euclidean and cosine matches are unaffected. Fewer --components would help.",
+            "could be. Euclidean and cosine matches are unaffected. Fewer `components` would help.",
             _MAX_ROUNDS,
         )
     rotation: Floats = ica.components_.T

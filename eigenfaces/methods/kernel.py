@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from eigenfaces import linalg
-from eigenfaces.arrays import Integers
+from eigenfaces.core import linalg
+from eigenfaces.core.arrays import Integers
+from eigenfaces.core.recipe import Recipe
+from eigenfaces.core.subspace import Kernel, kernel_matrix
 from eigenfaces.errors import DataError
+from eigenfaces.methods.data_matrix import DataMatrix
 from eigenfaces.methods.principal import kept_count
-from eigenfaces.methods.rows import Rows
-from eigenfaces.recipe import Recipe
-from eigenfaces.subspace import Kernel, kernel_matrix
 
 # The model holds its landmarks, and the fit is cubic in their number.
 MAX_LANDMARKS = 2000
 
 
-def kernel_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Kernel:
+def kernel_pca(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Kernel:
     sample = np.random.default_rng(recipe.seed).permutation(rows.count)[:MAX_LANDMARKS]
     landmarks = rows.select(np.sort(sample)).whole() - rows.mean
     spread = float(np.einsum("ij,ij->", landmarks, landmarks)) / len(landmarks)
@@ -24,14 +24,16 @@ def kernel_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Kernel:
     with np.errstate(over="ignore"):
         matrix = kernel_matrix(landmarks, landmarks, gamma, degree)
     if not (largest := np.abs(matrix).max()) < 1e30:
-        raise DataError("The kernel overflows. Lower --gamma or --degree.")
+        raise DataError("The kernel overflows. Lower `gamma` or `degree`.")
     kernel_mean = matrix.mean(axis=0)
     matrix -= kernel_mean
     values, vectors = linalg.positive_eigen(matrix - matrix.mean(axis=1, keepdims=True))
     # Centring cancels the kernel's constant part, but not the round-off that came with it.
     values = values[linalg.significant(values, largest)]
     if not len(values):
-        raise DataError("The kernel is the same for all faces. Raise --gamma, or use --method pca.")
+        raise DataError(
+            "The kernel is the same for all faces. Raise `gamma`, or use `method='pca'`."
+        )
     count = kept_count(values, recipe)
     basis = vectors[:, :count] / np.sqrt(values[:count])
     variances = values / (len(landmarks) - 1)

@@ -4,31 +4,31 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenfaces import linalg
-from eigenfaces.arrays import Floats, Integers
-from eigenfaces.blocks import Blocks
+from eigenfaces.core import linalg
+from eigenfaces.core.arrays import Floats, Integers
+from eigenfaces.core.blocks import Blocks
+from eigenfaces.core.recipe import Recipe
+from eigenfaces.core.subspace import Linear, RowWise
 from eigenfaces.errors import DataError
-from eigenfaces.methods.rows import NO_VARIANCE, Rows, Span, require_components
-from eigenfaces.recipe import Recipe
-from eigenfaces.subspace import Linear, RowWise
+from eigenfaces.methods.data_matrix import NO_VARIANCE, DataMatrix, Span, require_components
 
 
-def pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+def pca(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
     return _span(rows, recipe).as_subspace()
 
 
-def correlation_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+def correlation_pca(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
     variances = rows.column_variances
     # A constant pixel has no scale, and gets no weight.
     scales = np.where(linalg.significant(variances), np.sqrt(variances), np.inf).astype(rows.dtype)
-    standardised = Rows(Blocks.collect(block / scales for block in rows.data))
+    standardised = DataMatrix(Blocks.collect(block / scales for block in rows.data))
     subspace = pca(standardised, labels, recipe)
     basis = subspace.basis / scales[:, None]
     basis *= linalg.signs(basis)
     return replace(subspace, mean=rows.mean.astype(rows.dtype), basis=basis)
 
 
-def probabilistic_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+def probabilistic_pca(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
     span = _span(rows, recipe)
     left_over = max(0.0, span.total_variance - float(span.variances.sum()))
     noise = left_over / max(1, rows.dimension - span.rank)
@@ -42,7 +42,7 @@ def log_likelihood(subspace: Linear, rows: Floats) -> Floats:
     """The log density of each row under a probabilistic PCA model."""
     noise, variances = subspace.noise_variance, subspace.eigenvalues
     if noise is None or not linalg.significant(np.array([noise]), variances[0]).all():
-        raise DataError("A likelihood needs --method ppca, with an --energy below 1.")
+        raise DataError("A likelihood needs `method='ppca'`, with an `energy` below 1.")
     axes = subspace.basis.astype(np.float64)
     lengths = np.linalg.norm(axes, axis=0)
     axes /= np.where(lengths > 0, lengths, 1)  # An axis no stronger than the noise is zero.
@@ -56,7 +56,7 @@ def log_likelihood(subspace: Linear, rows: Floats) -> Floats:
     return likelihoods
 
 
-def two_dimensional_pca(rows: Rows, labels: Integers, recipe: Recipe) -> RowWise:
+def two_dimensional_pca(rows: DataMatrix, labels: Integers, recipe: Recipe) -> RowWise:
     _, width = rows.require_grid()
     mean = rows.mean.astype(rows.dtype)
     scatter = np.zeros((width, width))
@@ -76,10 +76,10 @@ def two_dimensional_pca(rows: Rows, labels: Integers, recipe: Recipe) -> RowWise
     )
 
 
-def random_projection(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+def random_projection(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
     count = recipe.components or min(300, rows.width)
     if count > rows.width:
-        raise DataError(f"--components must be at most the {rows.width:,} numbers in a face.")
+        raise DataError(f"`components` must be at most the {rows.width:,} numbers in a face.")
     draws = np.random.default_rng(recipe.seed).standard_normal((rows.width, count), np.float32)
     basis = np.multiply(draws, count**-0.5, dtype=rows.dtype)
     codes = rows.times(basis).astype(np.float64)
@@ -104,5 +104,5 @@ def kept_count(values: Floats, recipe: Recipe) -> int:
     return min(len(values), linalg.count_for_energy(values, values.sum(), recipe.option("energy")))
 
 
-def _span(rows: Rows, recipe: Recipe) -> Span:
+def _span(rows: DataMatrix, recipe: Recipe) -> Span:
     return rows.principal_axes(recipe.option("energy"), recipe.components)

@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenfaces import linalg
-from eigenfaces.arrays import Floats, Integers
+from eigenfaces.core import linalg
+from eigenfaces.core.arrays import Floats, Integers
+from eigenfaces.core.recipe import Recipe
+from eigenfaces.core.subspace import Kernel, Subspace
 from eigenfaces.errors import DataError
+from eigenfaces.methods.data_matrix import DataMatrix
 from eigenfaces.methods.graph import Graph
-from eigenfaces.methods.rows import Rows
-from eigenfaces.recipe import Recipe
-from eigenfaces.subspace import Kernel, Subspace
 
 _DEFAULT_SHARE = 0.5
 _NEIGHBORS = 5
 
 
-def selected_columns(rows: Rows, labels: Integers, recipe: Recipe) -> Integers:
+def selected_columns(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Integers:
     """The best-scoring share of the columns, in ascending order."""
     score = {"variance": variance_scores, "fisher": fisher_scores, "laplacian": laplacian_scores}
     scores = score[str(recipe.select)](rows, labels)
@@ -25,7 +25,7 @@ def selected_columns(rows: Rows, labels: Integers, recipe: Recipe) -> Integers:
     return np.sort(np.argsort(-scores, kind="stable")[:count])
 
 
-def widened(subspace: Subspace, columns: Integers, rows: Rows) -> Subspace:
+def widened(subspace: Subspace, columns: Integers, rows: DataMatrix) -> Subspace:
     """A subspace fitted on some columns, as one that takes whole rows."""
     mean = rows.mean.astype(rows.dtype)
     if isinstance(subspace, Kernel):
@@ -35,15 +35,16 @@ def widened(subspace: Subspace, columns: Integers, rows: Rows) -> Subspace:
     return replace(subspace, mean=mean, basis=basis)
 
 
-def variance_scores(rows: Rows, labels: Integers) -> Floats:
+def variance_scores(rows: DataMatrix, labels: Integers) -> Floats:
     return rows.column_variances
 
 
-def fisher_scores(rows: Rows, labels: Integers) -> Floats:
+def fisher_scores(rows: DataMatrix, labels: Integers) -> Floats:
     """Variance between people over variance within them."""
     if not 1 < labels.max() + 1 < rows.count:
         raise DataError(
-            "--select fisher needs two people, and two images of someone. Use --select variance."
+            "`select='fisher'` needs two people, and two images of someone. "
+            "Use `select='variance'`."
         )
     sums, counts = linalg.group_sums(rows.whole(), labels)
     between = counts @ (sums / counts[:, None] - rows.mean) ** 2
@@ -51,7 +52,7 @@ def fisher_scores(rows: Rows, labels: Integers) -> Floats:
     return _ratio(between, total - between)
 
 
-def laplacian_scores(rows: Rows, labels: Integers) -> Floats:
+def laplacian_scores(rows: DataMatrix, labels: Integers) -> Floats:
     """He's Laplacian score, negated: high for pixels that change little between neighbours."""
     graph = Graph.of(
         rows.principal_axes(energy=1 if rows.is_small else 0.99).coordinates(), _NEIGHBORS

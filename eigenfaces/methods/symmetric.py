@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenfaces import linalg
-from eigenfaces.arrays import Floats, Integers
-from eigenfaces.blocks import Blocks
+from eigenfaces.core import linalg
+from eigenfaces.core.arrays import Floats, Integers
+from eigenfaces.core.blocks import Blocks
+from eigenfaces.core.recipe import Recipe
+from eigenfaces.core.subspace import Linear
+from eigenfaces.methods.data_matrix import DataMatrix, Span
 from eigenfaces.methods.principal import kept_count
-from eigenfaces.methods.rows import Rows, Span
-from eigenfaces.recipe import Recipe
-from eigenfaces.subspace import Linear
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class _Parity:
         return np.where(columns < self.width // 2, np.sqrt(0.5), 0.5).astype(like.dtype)
 
 
-def symmetric_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
+def symmetric_pca(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
     mean, parts = _parts(rows)
     scatter = np.concatenate([part.scatter_eigenvalues for part in parts.values()])
     owners = np.concatenate(
@@ -61,7 +61,7 @@ def symmetric_pca(rows: Rows, labels: Integers, recipe: Recipe) -> Linear:
     return replace(span.as_subspace(), mean=mean)
 
 
-def compressed(rows: Rows) -> Rows:
+def compressed(rows: DataMatrix) -> DataMatrix:
     """Images two pixels wide that, with their mirrors, lie at the same distances as `rows`."""
     if not (rows.is_small and rows.is_wide):
         return rows
@@ -71,17 +71,17 @@ def compressed(rows: Rows) -> Rows:
     for parity, coordinates in parts.items():
         padded = np.pad(coordinates, ((0, 0), (0, height - coordinates.shape[1])))
         images += _Parity(parity.sign, height, 2).unfold(padded)
-    return Rows.of(images, (height, 2))
+    return DataMatrix.of(images, (height, 2))
 
 
-def _parts(rows: Rows) -> tuple[Floats, dict[_Parity, Rows]]:
+def _parts(rows: DataMatrix) -> tuple[Floats, dict[_Parity, DataMatrix]]:
     """The mean of the images and their mirrors, and each part of them that varies about it."""
     grid = rows.require_grid()
     mean_image = rows.mean.reshape(grid)
     mean = ((mean_image + mean_image[:, ::-1]) / 2).ravel().astype(rows.dtype)
     parts = {}
     for parity in (_Parity(1, *grid), _Parity(-1, *grid)):
-        part = Rows(Blocks.collect(parity.fold(batch - mean) for batch in rows.batches()))
+        part = DataMatrix(Blocks.collect(parity.fold(batch - mean) for batch in rows.batches()))
         if any(batch.any() for batch in part.batches(16)):
             # Each mirror image cancels its original's odd part, so that must not be centred.
             part.mean = np.zeros(part.width)

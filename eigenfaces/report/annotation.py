@@ -6,12 +6,13 @@ from itertools import count, groupby
 
 from PIL import Image, ImageDraw, ImageFont
 
-from eigenfaces import images, outputs
 from eigenfaces.errors import InputError
-from eigenfaces.recognition import Recognition
+from eigenfaces.model.recognition import Recognition
+from eigenfaces.reading import images
+from eigenfaces.reading.entries import Entry
 from eigenfaces.report import fonts
-from eigenfaces.sources.entries import Entry
-from eigenfaces.verdicts import Verdict
+from eigenfaces.storage import result_files
+from eigenfaces.verdicts.thresholds import Verdict
 
 _COLOURS = {Verdict.MATCH: "#1a7f37", Verdict.UNCERTAIN: "#b35900"}
 
@@ -30,8 +31,8 @@ def save_all(entries: list[Entry], answers: list[Recognition], folder: str) -> N
         photo = images.read_colour(by_source[source].fetched())
         for answer in found:
             _draw(photo, answer)
-        photo.save(data := io.BytesIO(), "JPEG", quality=90, comment=outputs.MARK)
-        outputs.write(os.path.join(folder, name), data.getvalue(), by_source)
+        photo.save(data := io.BytesIO(), "JPEG", quality=90, comment=result_files.MARK)
+        result_files.write(os.path.join(folder, name), data.getvalue(), by_source)
 
 
 def _draw(photo: Image.Image, answer: Recognition) -> None:

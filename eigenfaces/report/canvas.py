@@ -10,9 +10,9 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from eigenfaces.arrays import Array
-from eigenfaces.outputs import MARK
+from eigenfaces.core.arrays import Array
 from eigenfaces.report import fonts
+from eigenfaces.storage.result_files import MARK
 
 FORMATS = ("png", "svg", "pdf")
 BLUE, ORANGE, GREEN, GREY = "#0b62a4", "#d55e00", "#1a7f37", "#57606a"

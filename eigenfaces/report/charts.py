@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from eigenfaces.arrays import Floats
+from eigenfaces.core.arrays import Floats
 from eigenfaces.evaluation.metrics import Curve
 from eigenfaces.evaluation.results import Result
 from eigenfaces.report import canvas

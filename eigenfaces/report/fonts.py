@@ -4,7 +4,7 @@ from functools import cache
 
 from matplotlib import font_manager
 
-from eigenfaces.text import printable
+from eigenfaces.core.text import printable
 
 _LONGEST = 28
 

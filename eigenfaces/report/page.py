@@ -14,17 +14,18 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 from PIL import Image
 
-from eigenfaces import __version__, training
-from eigenfaces.blocks import Blocks
-from eigenfaces.catalog import METHODS
+from eigenfaces import __version__
+from eigenfaces.core.blocks import Blocks
+from eigenfaces.core.catalog import METHODS
+from eigenfaces.core.recipe import flag
+from eigenfaces.core.text import printable
 from eigenfaces.errors import DataError
 from eigenfaces.evaluation import Evaluation, runner
 from eigenfaces.evaluation.results import Result
-from eigenfaces.model import Model
-from eigenfaces.recipe import flag
+from eigenfaces.model import training
+from eigenfaces.model.model import Model
 from eigenfaces.report import canvas, charts, plots, scores, tables
 from eigenfaces.report.canvas import Tile
-from eigenfaces.text import printable
 
 # These bounds keep the page small and quick, whatever the size of the set.
 _MISTAKES_IN_ALL = 120
@@ -110,7 +111,7 @@ def _details(evaluation: Evaluation, result: Result, mistakes: int) -> dict[str,
     model = evaluation.model or training.fit(
         faces.select(result.plan[0].train), result.recipe, calibrate=False
     )
-    tiles, no_basis = [Tile(model.mean_face, "mean")], ""
+    tiles, no_basis = [Tile(model.space.mean_face, "mean")], ""
     try:
         tiles += plots.basis_tiles(model, 11)
     except DataError as error:
@@ -167,8 +168,10 @@ def _nearest_own(result: Result, model: Model, probe: int) -> int:
     faces, face = result.faces, result.probes.face[probe]
     gallery = result.plan[result.probes.split[probe]].train
     own = gallery[faces.labels[gallery] == faces.labels[face]][:_OWN_IMAGES_TRIED]
-    codes = model.metric.prepare(model.encode(Blocks.of(faces.pixels.take([face, *own]))))
-    return int(own[model.metric.paired(codes[:1], codes[1:]).argmin()])
+    codes = model.space.metric.prepare(
+        model.space.encode(Blocks.of(faces.pixels.take([face, *own])))
+    )
+    return int(own[model.space.metric.paired(codes[:1], codes[1:]).argmin()])
 
 
 def _facts(evaluation: Evaluation, command: str | None) -> dict[str, str]:

@@ -6,16 +6,16 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
-from eigenfaces import outputs
-from eigenfaces.arrays import Floats, Pixels
+from eigenfaces.core.arrays import Floats, Pixels
+from eigenfaces.core.recipe import checked
+from eigenfaces.core.subspace import Kernel, Linear, RowWise
 from eigenfaces.errors import DataError, UsageError
-from eigenfaces.model import Model
-from eigenfaces.recipe import checked
+from eigenfaces.model.model import Model
 from eigenfaces.report import canvas, tables
 from eigenfaces.report.canvas import BLUE, GREY, ORANGE, Tile
 from eigenfaces.report.kinds import PLOTS
 from eigenfaces.report.scatter import scatter
-from eigenfaces.subspace import Kernel, Linear, RowWise
+from eigenfaces.storage import result_files
 
 _MOST_TILES = 100
 _VERDICT_TITLES = {
@@ -36,33 +36,35 @@ def save(
 ) -> None:
     if kind not in PLOTS:
         raise UsageError(f"A plot is one of {', '.join(PLOTS)}, not {kind!r}.")
-    file_format = outputs.suffix_of(path, canvas.FORMATS)
+    file_format = result_files.suffix_of(path, canvas.FORMATS)
     draw, takes = _KINDS[kind]
     if "probe" in takes and (probes is None or len(probes) != 1):
         raise UsageError(f"plot {kind} needs one image: eigenfaces plot {kind} PROBE.")
     if count is not None and checked("count", count) > _MOST_TILES:
-        raise UsageError(f"--count can be at most {_MOST_TILES}.")
+        raise UsageError(f"`count` can be at most {_MOST_TILES}.")
     given = {"probe": probes, "count": count, "embedding": embedding}
     given = {name: value for name, value in given.items() if value is not None}
     for name in given.keys() - takes:
         raise UsageError(f"plot {kind} takes no {name}. Leave it out.")
     picture = canvas.rendered(partial(draw, model, **given), file_format)
-    outputs.write(path, picture, model.faces.sources)
+    result_files.write(path, picture, model.gallery.faces.sources)
 
 
 def mean(model: Model) -> Figure:
-    title = f"Mean of {np.count_nonzero(model.fitted):,} faces"
-    return canvas.gallery([Tile(model.mean_face)], 1, title, inches=3)
+    title = f"Mean of {np.count_nonzero(model.gallery.fitted):,} faces"
+    return canvas.gallery([Tile(model.space.mean_face)], 1, title, inches=3)
 
 
 def differences(model: Model, count: int = 8) -> Figure:
     grid = _grid(model, "a difference face")
-    firsts = np.unique(model.faces.labels, return_index=True)[1]
-    shown = (firsts if len(firsts) >= count else np.arange(len(model.faces)))[:count]
-    rows, tiles = model.extractor(model.faces.pixels.take(shown)), []
+    firsts = np.unique(model.gallery.faces.labels, return_index=True)[1]
+    shown = (firsts if len(firsts) >= count else np.arange(len(model.gallery.faces)))[:count]
+    rows, tiles = model.space.extractor(model.gallery.faces.pixels.take(shown)), []
     for index, row in zip(shown, rows, strict=True):
-        tiles.append(_face(model, row, model.faces.people[index]))
-        tiles.append(Tile((row - model.subspace.mean).reshape(grid), "minus the mean", signed=True))
+        tiles.append(_face(model, row, model.gallery.faces.people[index]))
+        tiles.append(
+            Tile((row - model.space.subspace.mean).reshape(grid), "minus the mean", signed=True)
+        )
     return canvas.gallery(tiles, 8, "Faces and their difference faces")
 
 
@@ -77,22 +79,26 @@ def basis_tiles(model: Model, count: int) -> list[Tile]:
 
 
 def eigenfaces(model: Model, count: int = 16) -> Figure:
-    name = "Eigenfaces" if model.recipe.method == "pca" else f"The {model.recipe.method} basis"
+    name = (
+        "Eigenfaces"
+        if model.space.recipe.method == "pca"
+        else f"The {model.space.recipe.method} basis"
+    )
     return canvas.gallery(
         basis_tiles(model, count), 8, f"{name}, with each one's share of the energy"
     )
 
 
 def spectrum(model: Model) -> Figure:
-    subspace = model.subspace
+    subspace = model.space.subspace
     if not len(subspace.spectrum):
         raise DataError(
-            f"{model.recipe.method} does not rank its components by variance, so they have no "
-            "spectrum. Plot a model trained with --method pca."
+            f"{model.space.recipe.method} does not rank its components by variance, so they have "
+            "no spectrum. Plot a model trained with `method='pca'`."
         )
     shares = subspace.spectrum / subspace.total_variance
     counts, summed = np.arange(1, len(shares) + 1), shares.cumsum()
-    kept = subspace.components + (model.recipe.drop or 0)
+    kept = subspace.components + (model.space.recipe.drop or 0)
     figure = Figure((9, 3.6), layout="constrained")
     each, total = figure.subplots(1, 2)
     each.semilogy(counts, shares, color=BLUE)
@@ -114,14 +120,14 @@ def spectrum(model: Model) -> Figure:
 
 def reconstruction(model: Model, probe: Pixels, count: int = 7) -> Figure:
     _grid(model, "a reconstruction")
-    subspace, rows = _linear(model, "way back to pixels"), model.extractor(probe)
-    per_component = len(subspace.basis) + model.codes.whole().size / subspace.components
+    subspace, rows = _linear(model, "way back to pixels"), model.space.extractor(probe)
+    per_component = len(subspace.basis) + model.gallery.codes.whole().size / subspace.components
     tiles = [_face(model, rows, "the probe")]
     for kept in np.unique(np.geomspace(subspace.components, 1, count).round().astype(int)):
         rebuilt = subspace.reconstruct(rows, kept)
         error = np.sqrt(np.mean((rebuilt - rows) ** 2))
         # The mean and the basis count too, and each number takes four bytes to a pixel's one.
-        ratio = len(model.faces) * rows.size / (4 * (rows.size + kept * per_component))
+        ratio = len(model.gallery.faces) * rows.size / (4 * (rows.size + kept * per_component))
         storage = f"{ratio:.1f}× smaller" if ratio >= 1 else f"{1 / ratio:.1f}× larger"
         tiles.append(_face(model, rebuilt, f"k = {kept}\nRMS error {error:.1f}\n{storage}"))
     title = "Rebuilt from k components; storage is the whole gallery's, basis included"
@@ -130,13 +136,13 @@ def reconstruction(model: Model, probe: Pixels, count: int = 7) -> Figure:
 
 def match(model: Model, probe: Pixels, count: int = 5) -> Figure:
     found = model.match(probe, count)
-    difference = probe[0] - model.mean_face
+    difference = probe[0] - model.space.mean_face
     tiles = [Tile(probe[0], "the probe"), Tile(difference, "minus the mean", signed=True)]
     nearest = zip(found.images[0], found.distances[0], strict=True)
     for face, (image, distance) in zip(
-        model.faces.pixels.take(found.images[0]), nearest, strict=True
+        model.gallery.faces.pixels.take(found.images[0]), nearest, strict=True
     ):
-        name = " ".join(model.faces.people[image].split())
+        name = " ".join(model.gallery.faces.people[image].split())
         tiles.append(Tile(face, f"{name}\ndistance {tables.distance(distance)}"))
     figure = canvas.gallery(tiles, 8, _VERDICT_TITLES[found.verdicts[0]])
     best = figure.axes[2]
@@ -148,22 +154,23 @@ def match(model: Model, probe: Pixels, count: int = 5) -> Figure:
 
 def _face(model: Model, row: Floats, caption: str) -> Tile:
     image = row.reshape(_grid(model, "a face"))
-    return Tile(image, caption, signed=model.recipe.features == "tan-triggs")
+    return Tile(image, caption, signed=model.space.recipe.features == "tan-triggs")
 
 
 def _grid(model: Model, what: str) -> tuple[int, int]:
-    if model.extractor.grid is None:
+    if model.space.extractor.grid is None:
         raise DataError(
-            f"With {model.recipe.features} features, {what} is a list of local measurements, not "
-            "an image. Plot mean, match or scatter, or use a model with --features pixels."
+            f"With {model.space.recipe.features} features, {what} is a list of local "
+            "measurements, not an image. Plot mean, match or scatter, or use a model with "
+            "`features='pixels'`."
         )
-    return model.extractor.grid
+    return model.space.extractor.grid
 
 
 def _linear(model: Model, what: str) -> Linear | RowWise:
-    if isinstance(model.subspace, Kernel):
-        raise DataError(f"kpca works in a kernel's space, so it has no {what}. Use --method pca.")
-    return model.subspace
+    if isinstance(model.space.subspace, Kernel):
+        raise DataError(f"kpca works in a kernel's space, so it has no {what}. Use `method='pca'`.")
+    return model.space.subspace
 
 
 _KINDS: dict[str, tuple[Callable[..., Figure], set[str]]] = {

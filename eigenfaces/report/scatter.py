@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 
-from eigenfaces import linalg
-from eigenfaces.arrays import Floats, Integers
+from eigenfaces.core import linalg
+from eigenfaces.core.arrays import Floats, Integers
 from eigenfaces.errors import DataError, UsageError
-from eigenfaces.model import Model
+from eigenfaces.model.model import Model
 from eigenfaces.report import canvas
 from eigenfaces.report.kinds import EMBEDDINGS
 
@@ -25,7 +25,7 @@ _NEIGHBORS = 20
 
 def scatter(model: Model, embedding: str = "components") -> Figure:
     if embedding not in EMBEDDINGS:
-        raise UsageError(f"--embedding is one of {', '.join(EMBEDDINGS)}, not {embedding!r}.")
+        raise UsageError(f"`embedding` is one of {', '.join(EMBEDDINGS)}, not {embedding!r}.")
     figure = Figure((9, 6), layout="constrained")
     axes = figure.add_subplot()
     shown, points = (
@@ -33,7 +33,7 @@ def scatter(model: Model, embedding: str = "components") -> Figure:
         if embedding == "components"
         else _embedded(model, embedding, axes)
     )
-    labels = np.unique(model.faces.labels[shown], return_inverse=True)[1]
+    labels = np.unique(model.gallery.faces.labels[shown], return_inverse=True)[1]
     counts = np.bincount(labels)
     featured = np.sort(np.argsort(-counts, kind="stable")[:_PEOPLE_NAMED])
     others = ~np.isin(labels, featured)
@@ -42,7 +42,7 @@ def scatter(model: Model, embedding: str = "components") -> Figure:
     for place, label in enumerate(featured):
         x, y = points[labels == label].T
         handles += axes.plot(x, y, f"C{place % 10}{_MARKERS[place // 10]}", ms=4.5, alpha=0.85)
-        names.append(canvas.named(model.faces.people[shown[np.argmax(labels == label)]]))
+        names.append(canvas.named(model.gallery.faces.people[shown[np.argmax(labels == label)]]))
     # A legend hides labels that start with an underscore, so the names go in afterwards.
     legend = figure.legend(
         handles,
@@ -59,11 +59,11 @@ def scatter(model: Model, embedding: str = "components") -> Figure:
 
 
 def _on_components(model: Model, axes: Axes) -> tuple[Integers, Floats]:
-    subspace, codes = model.subspace, model.codes.whole()
+    subspace, codes = model.space.subspace, model.gallery.codes.whole()
     if subspace.components < 2 or codes.shape[1] != subspace.components:
         raise DataError(
             "A scatter needs codes of two or more components with one number each, which this "
-            "model's are not. Add --embedding isomap, or train with more --components."
+            "model's are not. Add `embedding='isomap'`, or train with more `components`."
         )
     x, y = (f"component {at + 1} ({subspace.contributions[at]:.1%} of the energy)" for at in (0, 1))
     axes.set(title="The gallery on its first two components", xlabel=x, ylabel=y)
@@ -73,10 +73,10 @@ def _on_components(model: Model, axes: Axes) -> tuple[Integers, Floats]:
 def _embedded(model: Model, embedding: str, axes: Axes) -> tuple[Integers, Floats]:
     from sklearn import manifold
 
-    if len(model.faces) < 5 or model.gallery.codes.shape[1] < 2:
+    if len(model.gallery.faces) < 5 or model.index.codes.shape[1] < 2:
         raise DataError(f"{_TITLES[embedding]} needs five faces and two components. Enroll more.")
     # People with many images first: single points show no structure.
-    images_of_person = np.bincount(model.faces.labels)[model.faces.labels]
+    images_of_person = np.bincount(model.gallery.faces.labels)[model.gallery.faces.labels]
     shown = np.sort(np.argsort(-images_of_person, kind="stable")[:_MOST_EMBEDDED])
     neighbors = min(_NEIGHBORS, len(shown) - 2)
     embedder = {
@@ -88,8 +88,10 @@ def _embedded(model: Model, embedding: str, axes: Axes) -> tuple[Integers, Float
     }[embedding]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # People are islands, so the graph is seldom connected.
-        points = embedder.fit_transform(model.gallery.codes[shown].astype(np.float64))
-    part = "The gallery" if len(shown) == len(model.faces) else f"{len(shown):,} gallery faces"
+        points = embedder.fit_transform(model.index.codes[shown].astype(np.float64))
+    part = (
+        "The gallery" if len(shown) == len(model.gallery.faces) else f"{len(shown):,} gallery faces"
+    )
     axes.set(title=f"{part} through {_TITLES[embedding]}", xticks=[], yticks=[])
     return shown, points
 
@@ -108,8 +110,8 @@ def _name_outliers(
         if crowded or len(taken) == _OUTLIERS:
             continue
         taken.append(points[at])
-        source = os.path.basename(model.faces.sources[shown[at]])
-        person = model.faces.people[shown[at]]
+        source = os.path.basename(model.gallery.faces.sources[shown[at]])
+        person = model.gallery.faces.people[shown[at]]
         text, font = canvas.named(source if person in source else f"{person}: {source}")
         side = -1 if points[at, 0] > points[:, 0].min() + extent[0] / 2 else 1
         axes.plot(

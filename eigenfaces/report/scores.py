@@ -4,11 +4,11 @@ import io
 
 import numpy as np
 
-from eigenfaces import outputs
+from eigenfaces.core.text import counted
 from eigenfaces.evaluation import Evaluation
 from eigenfaces.evaluation.results import FALSE_ACCEPT_RATES, Result
 from eigenfaces.report.tables import Table, as_csv, distance, percent
-from eigenfaces.text import counted
+from eigenfaces.storage import result_files
 
 _SPLIT_NAMES = {
     "half": "the first half of each person's images",
@@ -152,7 +152,7 @@ def write_comparisons(evaluation: Evaluation, path: str) -> None:
     recipe, split, face, person, distances = map(np.concatenate, zip(*parts, strict=True))
     recipes = [result.recipe.label for result in evaluation.results]
     genuine = faces.labels[face] == person
-    if outputs.suffix_of(path, ("csv", "npz")) == "csv":
+    if result_files.suffix_of(path, ("csv", "npz")) == "csv":
         headings = ["recipe", "split", "probe", "person", "claimed", "genuine", "distance"]
         columns = (each.tolist() for each in (recipe, split, face, person, genuine, distances))
         rows = (
@@ -165,4 +165,4 @@ def write_comparisons(evaluation: Evaluation, path: str) -> None:
         numbers = {"recipe": recipe, "split": split, "probe": face, "claimed": person}
         np.savez(buffer := io.BytesIO(), **names, **numbers, genuine=genuine, distance=distances)  # type: ignore[arg-type]
         data = buffer.getvalue()
-    outputs.write(path, data, faces.sources)
+    result_files.write(path, data, faces.sources)

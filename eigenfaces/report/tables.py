@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from eigenfaces.text import printable
+from eigenfaces.core.text import printable
 
 _NUMERIC = re.compile(r"[-+±]?[\d,.]*(e[-+]\d+)?( ?[%a-zA-Z]{0,2}|/\d+)?")
 _FORMULA_STARTS = ("=", "+", "-", "@")

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenfaces.blocks import Blocks
+from eigenfaces.core.blocks import Blocks
+from eigenfaces.core.text import counted
 from eigenfaces.errors import ModelError
-from eigenfaces.model import Model
-from eigenfaces.sources.entries import SIGNATURE_BYTES, looks_like_image
+from eigenfaces.model.model import Model
+from eigenfaces.reading.entries import SIGNATURE_BYTES, looks_like_image
 from eigenfaces.storage import database
 from eigenfaces.storage.encoding import BlockTable, damaged
-from eigenfaces.text import counted
 
 _OWNER_ONLY = 0o600
 
@@ -32,14 +32,14 @@ def load(path: str, *, lazy: bool = False) -> Model:
     connection = database.connect(path)
     with database.transaction(connection, path, write=False):
         model = _read(BlockTable(connection, path))
-        model = replace(
-            model, codes=Blocks.of(model.codes.whole()), outlines=Blocks.of(model.outlines.whole())
-        )
+        gallery = replace(model.gallery, codes=Blocks.of(model.gallery.codes.whole()))
+        judge = replace(model.judge, outlines=Blocks.of(model.judge.outlines.whole()))
+        model = replace(model, gallery=gallery, judge=judge)
         if lazy:
             return model
-        faces = replace(model.faces, pixels=Blocks.collect(model.faces.pixels))
+        faces = replace(gallery.faces, pixels=Blocks.collect(gallery.faces.pixels))
     connection.close()
-    return replace(model, faces=faces)
+    return replace(model, gallery=replace(gallery, faces=faces))
 
 
 @contextmanager
@@ -121,7 +121,7 @@ def _empty_unreadable(path: str, force: bool, error: ModelError) -> None:
 def _refusal(path: str, error: ModelError) -> ModelError:
     cause = str(error).rpartition(". ")[0]
     return ModelError(
-        f"{cause}. Add --force to overwrite it, or give another file with -m "
+        f"{cause}. Add `force=True` to overwrite it, or give another file with -m "
         "(`retrain` refits a model that exists)."
     )
 
@@ -134,19 +134,23 @@ def _check_nothing_lost(path: str, earlier: Model, model: Model, known: Model | 
         )
     if known is not None:
         return
-    # At another --size the pixels differ, but the files are the same.
-    sources = set(model.faces.sources if model.size != earlier.size else ())
-    missing = earlier.enrolled & ~np.isin(earlier.faces.digests, model.faces.digests)
-    if lost := sum(earlier.faces.sources[at] not in sources for at in np.flatnonzero(missing)):
+    # At another `size` the pixels differ, but the files are the same.
+    sources = set(model.gallery.faces.sources if model.space.size != earlier.space.size else ())
+    missing = earlier.gallery.enrolled & ~np.isin(
+        earlier.gallery.faces.digests, model.gallery.faces.digests
+    )
+    if lost := sum(
+        earlier.gallery.faces.sources[at] not in sources for at in np.flatnonzero(missing)
+    ):
         raise ModelError(
             f"{path} holds {counted(lost, 'face')} added by `enroll`, which this would drop. "
-            "Use `retrain` to refit with them, or --force to drop them."
+            "Use `retrain` to refit with them, or `force=True` to drop them."
         )
 
 
 def _same_faces(first: Model, second: Model) -> bool:
-    same_people = first.faces.people == second.faces.people
-    return same_people and np.array_equal(first.faces.digests, second.faces.digests)
+    same_people = first.gallery.faces.people == second.gallery.faces.people
+    return same_people and np.array_equal(first.gallery.faces.digests, second.gallery.faces.digests)
 
 
 def _read(table: BlockTable) -> Model:

@@ -10,17 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import Array
-from eigenfaces.blocks import Block, Blocks
+from eigenfaces.core.arrays import Array
+from eigenfaces.core.blocks import Block, Blocks
+from eigenfaces.core.recipe import Recipe
+from eigenfaces.core.subspace import Kernel, Linear, RowWise
 from eigenfaces.errors import ModelError
-from eigenfaces.extraction import Extractor
-from eigenfaces.faces import Faces
-from eigenfaces.matching import Metric
-from eigenfaces.model import Model
-from eigenfaces.outlines import FaceTest
-from eigenfaces.recipe import Recipe
-from eigenfaces.subspace import Kernel, Linear, RowWise
-from eigenfaces.verdicts import Calibration
+from eigenfaces.faces.face_set import Faces
+from eigenfaces.features.extractor import Extractor
+from eigenfaces.features.outlines import FaceTest
+from eigenfaces.matching.search import Metric
+from eigenfaces.model.face_space import FaceSpace
+from eigenfaces.model.gallery import Gallery
+from eigenfaces.model.model import Model
+from eigenfaces.verdicts.judge import Judge
+from eigenfaces.verdicts.thresholds import Calibration
 
 _PARTS = (Model, Recipe, Extractor, Linear, RowWise, Kernel, Metric, FaceTest, Calibration, Faces)
 _KINDS = {kind.__name__: kind for kind in _PARTS}
@@ -31,8 +34,18 @@ _SMALL_BYTES = 1 << 20
 _CACHED_BYTES = 1 << 16
 
 
+def _model(values: dict[str, Any]) -> Model:
+    space, gallery, judge = (
+        kind(**{each.name: values[each.name] for each in fields(kind)})
+        for kind in (FaceSpace, Gallery, Judge)
+    )
+    return Model(space=space, gallery=gallery, judge=judge)
+
+
 def damaged(path: str, cause: object) -> ModelError:
-    return ModelError(f"{path} is damaged ({cause}). Restore a copy, or train again with --force.")
+    return ModelError(
+        f"{path} is damaged ({cause}). Restore a copy, or train again with `force=True`."
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +86,7 @@ class BlockTable:
             return node
         if node["type"] in _KINDS:
             values = {name: self.decode(value) for name, value in node.items() if name != "type"}
-            return _KINDS[node["type"]](**values)
+            return _model(values) if node["type"] == "Model" else _KINDS[node["type"]](**values)
         stored = (Stored(self, *pointer) for pointer in node["blocks"])
         blocks = Blocks(Block(each.shape[0], each) for each in stored)
         if node["type"] == "Blocks":
@@ -83,6 +96,9 @@ class BlockTable:
         return array
 
     def encode(self, value: Any) -> Any:
+        if isinstance(value, Model):
+            parts = [self.encode(each) for each in (value.space, value.gallery, value.judge)]
+            return parts[0] | parts[1] | parts[2] | {"type": "Model"}
         if is_dataclass(value):
             values = {each.name: self.encode(getattr(value, each.name)) for each in fields(value)}
             return {"type": type(value).__name__, **values}

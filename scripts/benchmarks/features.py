@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from timing import Command, Cost, once, ours, output_of, race, script, table, times
 
-from eigenfaces import catalog
+from eigenfaces.core import catalog
 from eigenfaces.report import kinds
 
 Rows = Iterator[list[object]]

@@ -9,7 +9,7 @@ import faiss
 import numpy as np
 from timing import table
 
-from eigenfaces.matching import Gallery, Metric
+from eigenfaces.matching.search import Index, Metric
 
 CODES, WIDTH = 1_000_000, 128
 
@@ -17,7 +17,7 @@ CODES, WIDTH = 1_000_000, 128
 def rows() -> Iterator[list[str]]:
     generator = np.random.default_rng(0)
     codes = generator.standard_normal((CODES, WIDTH), np.float32)
-    gallery = Gallery(codes, np.arange(CODES), Metric("euclidean"))
+    gallery = Index(codes, np.arange(CODES), Metric("euclidean"))
     index = faiss.IndexFlatL2(WIDTH)
     index.add(codes)
     for count in (1, 100, 1000, 4000):

@@ -1,0 +1,149 @@
+"""Symmetric eigenproblems, with the one rank rule and the one sign rule."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from eigenfaces.core.arrays import Floats, Integers, Mask
+
+# Up to this order, a full double-precision decomposition costs less than iterating.
+SMALL_ORDER = 1200
+
+_RELATIVE_CUTOFF = {np.dtype(np.float64): 1e-11, np.dtype(np.float32): 5e-7}
+_BLOCK = 64
+_FIRST_CHECK = 4 * _BLOCK
+# The iteration stops when its last stretch gained less than this share of the components.
+_SETTLED_SHARE = 0.005
+
+
+def significant(values: Floats, largest: float | None = None) -> Mask:
+    """The rank rule: which eigenvalues stand above the round-off of the largest."""
+    scale = values.max(initial=0) if largest is None else largest
+    mask: Mask = values > scale * _RELATIVE_CUTOFF[values.dtype]
+    return mask
+
+
+def signs(basis: Floats) -> Floats:
+    """The sign rule: factors that make each column's largest entry positive."""
+    highest, lowest = basis.max(axis=0), -basis.min(axis=0)
+    factors = np.where(highest >= lowest, 1, -1).astype(basis.dtype)
+    # Antisymmetric columns tie; there the first of the largest entries decides.
+    for column in np.flatnonzero(np.isclose(highest, lowest, rtol=1e-4, atol=0)):
+        entries = basis[:, column]
+        factors[column] = (
+            1 if entries[np.argmax(abs(entries) >= highest[column] * 0.999)] > 0 else -1
+        )
+    return factors
+
+
+def eigen(matrix: Floats) -> tuple[Floats, Floats]:
+    """All eigenvalues of a symmetric matrix, largest first, and their vectors as columns."""
+    values, vectors = np.linalg.eigh(matrix)
+    return values[::-1], np.ascontiguousarray(vectors[:, ::-1])
+
+
+def positive_eigen(matrix: Floats) -> tuple[Floats, Floats]:
+    """As `eigen`, without the null space."""
+    values, vectors = eigen(matrix)
+    rank = np.count_nonzero(significant(values))
+    return values[:rank], vectors[:, :rank]
+
+
+def singular_directions(matrix: Floats) -> tuple[Floats, Floats]:
+    """As `positive_eigen(matrix.T @ matrix)`, through the smaller of the two products."""
+    if len(matrix) >= matrix.shape[1]:
+        return positive_eigen(matrix.T @ matrix)
+    values, vectors = positive_eigen(matrix @ matrix.T)
+    return values, matrix.T @ (vectors / np.sqrt(values))
+
+
+def whitening(matrix: Floats) -> Floats:
+    """W with Wᵀ·matrix·W = I, over the range of a positive semi-definite matrix."""
+    values, vectors = positive_eigen(matrix)
+    whitened: Floats = vectors / np.sqrt(values)
+    return whitened
+
+
+def count_for_energy(values: Floats, total: float, energy: float) -> int:
+    """The fewest leading values that sum to `energy` of `total`; one too many if none do."""
+    return int(np.searchsorted(np.cumsum(values, dtype=np.float64), energy * total)) + 1
+
+
+def group_sums(rows: Floats, labels: Integers) -> tuple[Floats, Integers]:
+    """The sum and the number of rows for each label 0, 1, 2, ..."""
+    counts = np.bincount(labels)
+    order = np.argsort(labels, kind="stable")
+    starts = np.cumsum(counts) - counts
+    sums = np.zeros((len(counts), rows.shape[1]))
+    # One pass for each group size, not for each group.
+    for size in set(counts.tolist()):
+        groups = np.flatnonzero(counts == size)
+        sums[groups] = rows[order[starts[groups, None] + np.arange(size)]].sum(1, dtype=np.float64)
+    return sums, counts
+
+
+def leading_eigen(
+    multiply: Callable[[Floats], Floats],
+    order: int,
+    dtype: np.dtype[Any],
+    needed: Callable[[Floats], int],
+    limit: int,
+) -> tuple[Floats, Floats] | None:
+    """The `needed(values)` leading eigenpairs of a positive semi-definite matrix M.
+
+    `multiply(rows)` gives `rows @ M`. Block Lanczos grows a basis until the answer settles;
+    the result is None if that takes more than `limit` vectors. The values are the variances
+    along the vectors, so an energy counted from them is really kept.
+    """
+    if (limit := min(limit, order - 2 * _BLOCK)) < _FIRST_CHECK:
+        return None
+    generator = np.random.default_rng(0)
+    basis, projected = np.empty((0, order), dtype), np.empty((0, 0))
+    block = _new_directions(generator.standard_normal((_BLOCK, order), dtype), basis, generator)
+    size = _FIRST_CHECK
+    previous: Floats = np.empty(0)
+    while size <= limit:
+        done = len(basis)
+        basis = np.pad(basis, ((0, size - done), (0, 0)))
+        projected = np.pad(projected, (0, size - done))
+        for start in range(done, size, _BLOCK):
+            stop = start + _BLOCK
+            basis[start:stop] = block
+            # M moves a block only into the span of its two neighbours.
+            near = slice(max(0, start - _BLOCK), stop)
+            product = multiply(block)
+            projected[start:stop, near] = overlaps = product @ basis[near].T
+            block = _new_directions(product - overlaps @ basis[near], basis[:stop], generator)
+        # The diagonal has the eigenvalues' sum, so it tells for free when to start looking.
+        if needed(projected.diagonal()) <= size:
+            values = np.linalg.eigvalsh(projected)[::-1]
+            count = min(needed(values), int(significant(values.astype(dtype)).sum()))
+            gain = values[:count].sum() - previous[:count].sum()
+            if gain <= _SETTLED_SHARE * count * values[count - 1]:
+                values, rotation = eigen(projected)
+                return values[:count], basis.T @ rotation[:, :count].astype(dtype)
+            previous = values
+        size += _BLOCK * max(2, size // (8 * _BLOCK))
+    return None
+
+
+def _new_directions(block: Floats, basis: Floats, generator: np.random.Generator) -> Floats:
+    """As many orthonormal rows as `block` has, outside `basis`. Random ones make up its rank."""
+    wanted, block = len(block), _orthonormal(block)
+    while True:
+        if missing := wanted - len(block):
+            extra = generator.standard_normal((missing, block.shape[1]), block.dtype)
+            block = np.vstack([block, _orthonormal(extra)])
+        # A row that loses most of its length was round-off, and what is left is not orthogonal.
+        block = _orthonormal(block - (block @ basis.T) @ basis, least_square=0.01)
+        if len(block) == wanted:
+            return block
+
+
+def _orthonormal(rows: Floats, least_square: float = 0) -> Floats:
+    precise = rows.astype(np.float64)
+    values, vectors = positive_eigen(precise @ precise.T)
+    kept = values > least_square
+    spanning: Floats = (vectors[:, kept] / np.sqrt(values[kept])).T @ precise
+    return spanning.astype(rows.dtype)

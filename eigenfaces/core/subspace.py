@@ -1,0 +1,105 @@
+"""What a method returns: data that turns feature rows into codes. There are three kinds."""
+
+from dataclasses import dataclass, replace
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from eigenfaces.core.arrays import Floats, Integers
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Projection:
+    mean: Floats  # (d,)
+    basis: Floats  # a column for each of the k components
+    eigenvalues: Floats  # (k,) variance of the training rows along each component
+    total_variance: float
+    energy: float  # share of the total variance that lies in the subspace
+    # Every eigenvalue that is known, kept or not; empty unless the method ranks by variance.
+    spectrum: Floats
+
+    @property
+    def components(self) -> int:
+        return int(self.basis.shape[1])
+
+    @property
+    def contributions(self) -> Floats:
+        """Each component's share of the total variance."""
+        return self.eigenvalues / self.total_variance
+
+    def between(self, start: int, stop: int | None) -> Self:
+        """Only the components from `start` up to `stop`."""
+        kept = self.eigenvalues[start:stop]
+        energy = self.energy * float(kept.sum() / self.eigenvalues.sum())
+        basis = np.ascontiguousarray(self.basis[:, start:stop])
+        return replace(self, basis=basis, eigenvalues=kept, energy=energy)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Linear(_Projection):
+    """`(row - mean) @ basis`, with a basis of shape (d, k)."""
+
+    noise_variance: float | None = None  # probabilistic PCA's σ²
+
+    def project(self, rows: Floats) -> Floats:
+        codes: Floats = (rows - self.mean) @ self.basis
+        return codes
+
+    def reconstruct(self, rows: Floats, components: int | None = None) -> Floats:
+        """The nearest points to `rows` in the span of the leading components."""
+        basis = self.basis[:, :components].astype(np.float64)
+        weights = np.linalg.lstsq(basis.T @ basis, basis.T @ (rows - self.mean).T, rcond=None)[0]
+        rebuilt: Floats = self.mean + (basis @ weights).T
+        return rebuilt
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RowWise(_Projection):
+    """2DPCA: each row of the image is projected on a basis of shape (width, k).
+
+    A code is k runs of `height` numbers.
+    """
+
+    def project(self, rows: Floats) -> Floats:
+        lines = (rows - self.mean).reshape(-1, len(self.basis))
+        codes: Floats = (lines @ self.basis).reshape(len(rows), -1, self.components)
+        return codes.swapaxes(1, 2).reshape(len(rows), -1)
+
+    def reconstruct(self, rows: Floats, components: int | None = None) -> Floats:
+        """The nearest points to `rows` in the span of the leading components."""
+        basis = self.basis[:, :components]
+        lines = (rows - self.mean).reshape(-1, len(basis))
+        rebuilt: Floats = self.mean + (lines @ basis @ basis.T).reshape(len(rows), -1)
+        return rebuilt
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Kernel(_Projection):
+    """Kernel PCA: similarities to m training rows, projected on a basis of shape (m, k)."""
+
+    columns: Integers  # the features that the kernel looks at
+    landmarks: Floats  # (m, len(columns)), centred
+    kernel_mean: Floats  # (m,)
+    gamma: float
+    degree: int | None  # None for the Gaussian kernel
+
+    def project(self, rows: Floats) -> Floats:
+        centred = (rows - self.mean).take(self.columns, axis=1)
+        similarities = kernel_matrix(centred, self.landmarks, self.gamma, self.degree)
+        similarities -= self.kernel_mean
+        codes: Floats = (similarities - similarities.mean(axis=1, keepdims=True)) @ self.basis
+        return codes
+
+
+Subspace: TypeAlias = Linear | RowWise | Kernel
+
+
+def kernel_matrix(rows: Floats, landmarks: Floats, gamma: float, degree: int | None) -> Floats:
+    """The Gaussian kernel or, given a degree, the polynomial one."""
+    products = rows @ landmarks.T
+    if degree is not None:
+        similarities: Floats = (gamma * products + 1) ** degree
+    else:
+        lengths = [np.einsum("ij,ij->i", each, each) for each in (rows, landmarks)]
+        similarities = np.exp(gamma * (2 * products - lengths[0][:, None] - lengths[1]))
+    return similarities

@@ -1,0 +1,1 @@
+"""From pictures to faces: cropped, labelled and counted once."""

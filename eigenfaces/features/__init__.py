@@ -1,0 +1,1 @@
+"""From faces to rows of numbers: alignment and descriptors."""

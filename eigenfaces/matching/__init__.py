@@ -1,0 +1,1 @@
+"""Distances between codes, and the exact search for the nearest people."""

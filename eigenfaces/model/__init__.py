@@ -1,0 +1,1 @@
+"""A face space, a gallery and a judge: training, editing and asking them."""

@@ -1,0 +1,1 @@
+"""Files: images, folders, archives, lists and matrices, and who is in them."""

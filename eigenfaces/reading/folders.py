@@ -1,0 +1,37 @@
+"""The images in a folder and all below it."""
+
+import os
+from collections import deque
+from functools import partial
+from pathlib import Path
+
+from eigenfaces.errors import InputError
+from eigenfaces.reading.entries import Entry, Survey, Tree, is_clutter
+
+
+def walk(root: str, survey: Survey) -> Tree:
+    tree: Tree = {}
+    # The folders above the root count as seen, so that a link to one of them ends there.
+    seen = {str(parent) for parent in Path(root).resolve().parents}
+    waiting: deque[tuple[str, tuple[str, ...]]] = deque([(root, ())])
+    while waiting:
+        folder, parts = waiting.popleft()
+        if (real := os.path.realpath(folder)) in seen:
+            continue
+        seen.add(real)
+        for child in sorted(os.scandir(folder), key=lambda child: child.name):
+            place = (*parts, child.name)
+            if survey.excludes(child.path):
+                continue
+            linked = child.is_symlink()
+            if is_clutter(child.name):
+                survey.passed_over.append(child.path)
+            elif linked and os.path.isdir(child.path):
+                waiting.append((child.path, place))  # Last, so that real folders keep their names.
+            elif child.is_dir(follow_symlinks=False):
+                waiting.appendleft((child.path, place))
+            elif survey.is_image(child.path, partial(survey.head_of, child.path)):
+                regular = os.path.isfile(child.path) if linked else child.is_file()
+                problem = InputError("this is a broken link or not a regular file. Remove it")
+                tree[place] = Entry(child.path, child.path if regular else problem)
+    return tree
