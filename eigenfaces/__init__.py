@@ -31,17 +31,29 @@ __all__ = [
     "train",
 ]
 
-_HOMES = (
-    *("errors", "core.recipe", "core.executor", "api.recognizer"),
-    *("model.recognition", "verdicts.thresholds", "evaluation"),
-)
+_HOMES = {
+    "Candidate": "model.recognition",
+    "EigenfacesError": "errors",
+    "Evaluation": "evaluation",
+    "Info": "api.recognizer",
+    "Recipe": "core.recipe",
+    "Recognition": "model.recognition",
+    "Recognizer": "api.recognizer",
+    "Verdict": "verdicts.thresholds",
+    "cluster": "core.executor",
+    "describe": "api.recognizer",
+    "edit": "api.recognizer",
+    "evaluate": "evaluation",
+    "load": "api.recognizer",
+    "read_faces": "api.recognizer",
+    "train": "api.recognizer",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Importing on first use lets `--help` start without numpy.
-    if name in __all__:
-        modules = (import_module(f"eigenfaces.{home}") for home in _HOMES)
-        return next(getattr(module, name) for module in modules if hasattr(module, name))
+    if name in _HOMES:
+        return getattr(import_module(f"eigenfaces.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'eigenfaces' has no attribute {name!r}")
 
 
