@@ -25,6 +25,8 @@ class Method(NamedTuple):
     # Its first k components are the k that it would have fitted.
     nested: bool = True
     needs_grid: bool = False
+    # NaN marks a missing pixel, which it estimates.
+    takes_missing: bool = False
 
 
 def _principal(energy: float) -> dict[str, Any]:
@@ -50,7 +52,9 @@ METHODS = {
         nested=False,
     ),
     "empca": Method(
-        "PCA by expectation-maximisation; takes missing pixels", {"components": None, "drop": 0}
+        "PCA by expectation-maximisation; takes missing pixels",
+        {"components": None, "drop": 0},
+        takes_missing=True,
     ),
     "symmetric": Method(
         "PCA of the even and odd mirror parts", _principal(0.99), isometric=False, needs_grid=True

@@ -37,6 +37,12 @@ def signs(basis: Floats) -> Floats:
     return factors
 
 
+def unit_rows(rows: Floats, least: float = 1e-12) -> Floats:
+    """Rows scaled to length 1 along the last axis. Those shorter than `least` stay short."""
+    scaled: Floats = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), least)
+    return scaled
+
+
 def eigen(matrix: Floats) -> tuple[Floats, Floats]:
     """All eigenvalues of a symmetric matrix, largest first, and their vectors as columns."""
     values, vectors = np.linalg.eigh(matrix)

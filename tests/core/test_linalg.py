@@ -128,3 +128,9 @@ def test_a_large_set_is_decomposed_whole_when_nearly_all_is_kept(large):
     assert large.principal_axes(energy=0.99999).rank == expected
     with pytest.raises(DataError, match="at most"):
         large.principal_axes(components=850)
+
+
+def test_unit_rows_leave_a_zero_row_zero():
+    scaled = linalg.unit_rows(np.array([[3, 4], [0, 0]], np.float32))
+    assert scaled.dtype == np.float32
+    assert_allclose(scaled, [[0.6, 0.8], [0, 0]])

@@ -47,7 +47,7 @@ def small_tiles(monkeypatch):
     monkeypatch.setattr(search, "_NUMBERS_PER_CHUNK", 500)
     monkeypatch.setattr(search, "_LEAST_PART", 70)
     monkeypatch.setattr(search, "_THREADED_PRODUCTS", 0)
-    monkeypatch.setattr("eigenfaces.executor.CORES", 3)
+    monkeypatch.setattr("eigenfaces.core.executor.CORES", 3)
 
 
 @pytest.mark.parametrize("probe_count", [3, 40])

@@ -405,7 +405,7 @@ def test_constant_pixels_are_selected_last(tall, select):
 
 @pytest.mark.parametrize("method", [*NEED_REPEATS, "mmc"])
 def test_a_discriminant_needs_two_people(wide, method):
-    with pytest.raises(DataError, match=r"second person, or use method='pca'"):
+    with pytest.raises(DataError, match=r"second person, or use `method='pca'`"):
         fit(method, wide[0], np.zeros(len(wide[0])))
 
 
@@ -435,7 +435,7 @@ def test_a_discriminant_needs_the_people_to_differ(wide, method):
     ],
 )
 def test_a_refusal_gives_the_reason_and_a_way_out(tall, method, options, message, remedy):
-    way_out = "Ask for fewer" if remedy == method else f"--method {remedy}"
+    way_out = "Ask for fewer" if remedy == method else f"`method='{remedy}'`"
     with pytest.raises(DataError, match=f"{message}.*{way_out}"):
         fit(method, *tall, **options)
     assert fit(remedy, *tall).components
