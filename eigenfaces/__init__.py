@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from eigenfaces.api.evaluation import Evaluation, evaluate
     from eigenfaces.api.recognizer import Info, Recognizer, describe, edit, load, read_faces, train
     from eigenfaces.core.executor import cluster
     from eigenfaces.core.recipe import Recipe
     from eigenfaces.errors import EigenfacesError
-    from eigenfaces.evaluation import Evaluation, evaluate
     from eigenfaces.model.recognition import Candidate, Recognition
     from eigenfaces.verdicts.thresholds import Verdict
 
@@ -34,7 +34,7 @@ __all__ = [
 _HOMES = {
     "Candidate": "model.recognition",
     "EigenfacesError": "errors",
-    "Evaluation": "evaluation",
+    "Evaluation": "api.evaluation",
     "Info": "api.recognizer",
     "Recipe": "core.recipe",
     "Recognition": "model.recognition",
@@ -43,7 +43,7 @@ _HOMES = {
     "cluster": "core.executor",
     "describe": "api.recognizer",
     "edit": "api.recognizer",
-    "evaluate": "evaluation",
+    "evaluate": "api.evaluation",
     "load": "api.recognizer",
     "read_faces": "api.recognizer",
     "train": "api.recognizer",

@@ -27,7 +27,7 @@ from eigenfaces.reading import images
 from eigenfaces.reading.finder import Data, Path
 
 if TYPE_CHECKING:
-    from eigenfaces.evaluation import Evaluation
+    from eigenfaces.api.evaluation import Evaluation
 
 _QUICK_TO_CHECK_BYTES = 128 << 20
 
@@ -198,7 +198,7 @@ class Recognizer:
         **reading: Unpack[ReadOptions],
     ) -> "Evaluation":
         """Score this model on labelled probes."""
-        from eigenfaces.evaluation import evaluate_model
+        from eigenfaces.api.evaluation import evaluate_model
 
         reader = Reading(model_path=self._path, **reading)
         return evaluate_model(self.model, data, labels, reader, detect)

@@ -41,8 +41,12 @@ def rates(curves: list[tuple[str, Curve]], x_label: str, y_label: str) -> Figure
     return figure
 
 
-def components(series: list[Series]) -> Figure:
+def components(sweeps: dict[str, list[Result]]) -> Figure:
     figure, axes = canvas.chart("components", "accuracy")
+    series: list[Series] = [
+        (name, [r.components for r in sweep], [r.accuracy for r in sweep])
+        for name, sweep in sweeps.items()
+    ]
     _lines(axes, series, marker=".")
     _log_x(axes, "{x:g}")
     return figure

@@ -4,7 +4,6 @@ import base64
 import io
 import platform
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from typing import Any, NamedTuple
@@ -15,26 +14,20 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from eigenfaces import __version__
-from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.catalog import METHODS
 from eigenfaces.core.recipe import flag
 from eigenfaces.core.text import printable
 from eigenfaces.errors import DataError
-from eigenfaces.evaluation import Evaluation, runner
+from eigenfaces.evaluation.findings import Findings
+from eigenfaces.evaluation.inspection import Detail, Inspection
 from eigenfaces.evaluation.results import Result
-from eigenfaces.model import training
-from eigenfaces.model.model import Model
 from eigenfaces.report import canvas, charts, plots, scores, tables
 from eigenfaces.report.canvas import Tile
 
 # These bounds keep the page small and quick, whatever the size of the set.
-_MISTAKES_IN_ALL = 120
 _PEOPLE_SHOWN = 300
 _CONFUSIONS_SHOWN = 30
-_RECIPES_IN_DETAIL = 4
-_OWN_IMAGES_TRIED = 32
 _THUMBNAIL = (128, 128)
-_SWEEP_POINTS = 9
 
 
 class Picture(NamedTuple):
@@ -43,7 +36,7 @@ class Picture(NamedTuple):
     detail: str = ""
 
 
-def render(evaluation: Evaluation, command: str | None = None) -> str:
+def render(evaluation: Findings, inspection: Inspection, command: str | None = None) -> str:
     results = evaluation.results
     templates = Environment(
         loader=PackageLoader("eigenfaces.report", "."),
@@ -53,8 +46,6 @@ def render(evaluation: Evaluation, command: str | None = None) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    detailed = sorted(results, key=lambda each: -each.accuracy)[:_RECIPES_IN_DETAIL]
-    detailed.sort(key=results.index)
     return templates.get_template("page.html").render(
         best=max(results, key=lambda each: each.accuracy),
         compared=len(results),
@@ -62,17 +53,14 @@ def render(evaluation: Evaluation, command: str | None = None) -> str:
         evaluation=evaluation,
         measures=scores.measures(results),
         by_person=scores.by_person(results, _PEOPLE_SHOWN),
-        charts=list(_comparisons(evaluation, detailed)),
-        details=[
-            _details(evaluation, each, _MISTAKES_IN_ALL // len(detailed)) for each in detailed
-        ],
+        charts=list(_comparisons(results, inspection)),
+        details=list(map(_details, inspection.details)),
         facts=_facts(evaluation, command),
         percent=tables.percent,
     )
 
 
-def _comparisons(evaluation: Evaluation, detailed: list[Result]) -> Iterator[Picture]:
-    results = evaluation.results
+def _comparisons(results: list[Result], inspection: Inspection) -> Iterator[Picture]:
     yield _chart(
         partial(charts.cmc, results), "CMC", "How often the right person is among the nearest."
     )
@@ -84,33 +72,13 @@ def _comparisons(evaluation: Evaluation, detailed: list[Result]) -> Iterator[Pic
     ]:
         draw = partial(charts.rates, curves, "strangers accepted", "members accepted and named")
         yield _chart(draw, "Open set", "Detection and identification against false alarms.")
-    if sweeps := list(_sweeps(evaluation, detailed)):
-        draw = partial(charts.components, sweeps)
+    if inspection.sweeps:
+        draw = partial(charts.components, inspection.sweeps)
         yield _chart(draw, "Accuracy against components", "On the first repeat, in up to 3 folds.")
 
 
-def _sweeps(evaluation: Evaluation, results: list[Result]) -> Iterator[charts.Series]:
-    plan = evaluation.plan.shortened()
-    widest = {
-        replace(r.recipe, components=None, energy=None): r
-        for r in sorted(results, key=lambda r: r.components)
-    }
-    for recipe, result in widest.items():
-        most = min(trial.components for trial in result.trials)
-        points = _SWEEP_POINTS if METHODS[recipe.method].nested else _SWEEP_POINTS // 2
-        counts = np.unique(np.geomspace(1, most, points).round().astype(int)).tolist()
-        recipes = [replace(recipe, components=count) for count in counts]
-        outcomes = zip(recipes, runner.run(evaluation.faces, plan, recipes, False), strict=True)
-        done = [Result(r, evaluation.faces, plan, o) for r, o in outcomes if isinstance(o, list)]
-        if done := [each for each in done if each.total]:
-            yield recipe.label, [each.components for each in done], [each.accuracy for each in done]
-
-
-def _details(evaluation: Evaluation, result: Result, mistakes: int) -> dict[str, Any]:
-    faces = evaluation.faces
-    model = evaluation.model or training.fit(
-        faces.select(result.plan[0].train), result.recipe, calibrate=False
-    )
+def _details(detail: Detail) -> dict[str, Any]:
+    result, model, _ = detail
     tiles, no_basis = [Tile(model.space.mean_face, "mean")], ""
     try:
         tiles += plots.basis_tiles(model, 11)
@@ -122,7 +90,7 @@ def _details(evaluation: Evaluation, result: Result, mistakes: int) -> dict[str,
         "no_basis": no_basis,
         "charts": list(_distributions(result)),
         "confusions": scores.confusions(result, _CONFUSIONS_SHOWN),
-        "mistakes": list(_mistakes(result, model, mistakes)),
+        "mistakes": list(_mistakes(detail)),
     }
 
 
@@ -142,13 +110,12 @@ def _distributions(result: Result) -> Iterator[Picture]:
         yield _chart(draw, "Verdicts", "The score behind the verdicts, with the median thresholds.")
 
 
-def _mistakes(result: Result, model: Model, most: int) -> Iterator[list[dict[str, Any]]]:
+def _mistakes(detail: Detail) -> Iterator[list[dict[str, Any]]]:
     """Each as the probe, the wrong match, and the right person's nearest image."""
-    faces, probes = result.faces, result.probes
-    wrong = np.flatnonzero(probes.rank > 1)[:most]
-    if not len(wrong):
+    faces, probes, wrong = detail.result.faces, detail.result.probes, list(detail.nearest_own)
+    if not wrong:
         return
-    own = [_nearest_own(result, model, at) for at in wrong]
+    own = list(detail.nearest_own.values())
     shown = np.column_stack([probes.face[wrong], probes.nearest[wrong], own])
     pixels = iter(faces.pixels.take(shown.ravel()))
     for at, trio in zip(wrong, shown.tolist(), strict=True):
@@ -163,18 +130,7 @@ def _mistakes(result: Result, model: Model, most: int) -> Iterator[list[dict[str
         ]
 
 
-def _nearest_own(result: Result, model: Model, probe: int) -> int:
-    """Of the right person's images in a probe's gallery, the one that `model` finds nearest."""
-    faces, face = result.faces, result.probes.face[probe]
-    gallery = result.plan[result.probes.split[probe]].train
-    own = gallery[faces.labels[gallery] == faces.labels[face]][:_OWN_IMAGES_TRIED]
-    codes = model.space.metric.prepare(
-        model.space.encode(Blocks.of(faces.pixels.take([face, *own])))
-    )
-    return int(own[model.space.metric.paired(codes[:1], codes[1:]).argmin()])
-
-
-def _facts(evaluation: Evaluation, command: str | None) -> dict[str, str]:
+def _facts(evaluation: Findings, command: str | None) -> dict[str, str]:
     faces, facts = evaluation.faces, {"Command": command} if command else {}
     fingerprint = int(faces.digests.view(np.uint64).sum())
     facts["Data"] = (

@@ -5,7 +5,7 @@ import io
 import numpy as np
 
 from eigenfaces.core.text import counted
-from eigenfaces.evaluation import Evaluation
+from eigenfaces.evaluation.findings import Findings
 from eigenfaces.evaluation.results import FALSE_ACCEPT_RATES, Result
 from eigenfaces.report.tables import Table, as_csv, distance, percent
 from eigenfaces.storage import result_files
@@ -17,7 +17,7 @@ _SPLIT_NAMES = {
 }
 
 
-def overview(evaluation: Evaluation) -> str:
+def overview(evaluation: Findings) -> str:
     """The data and the split, in a sentence or two."""
     faces, plan = evaluation.faces, evaluation.plan
     text = (
@@ -143,7 +143,7 @@ def _more(count: int, most: int | None) -> str:
     )
 
 
-def write_comparisons(evaluation: Evaluation, path: str) -> None:
+def write_comparisons(evaluation: Findings, path: str) -> None:
     """Save each distance from a probe to a person, as `.csv` or `.npz`."""
     faces, parts = evaluation.faces, []
     for index, result in enumerate(evaluation.results):
