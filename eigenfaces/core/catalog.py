@@ -6,9 +6,31 @@ from typing import Any, NamedTuple
 FEATURES = ("pixels", "equalized", "tan-triggs", "lbp", "gabor")
 # These are still images, so their means and basis vectors can be drawn.
 IMAGE_FEATURES = ("pixels", "equalized", "tan-triggs")
-METRICS = ("euclidean", "cosine", "mahalanobis", "mahalanobis-cosine", "l1", "yang")
-SELECTIONS = ("variance", "fisher", "laplacian")
-KERNELS = ("rbf", "poly")
+# Whether each way to select pixels learns from the names.
+SELECTIONS = {"variance": False, "fisher": True, "laplacian": False}
+# The options that each kernel takes.
+KERNELS = {"rbf": {"gamma"}, "poly": {"gamma", "degree"}}
+
+
+class Distance(NamedTuple):
+    """How a metric departs from the Euclidean distance."""
+
+    whitened: bool = False  # by the covariance of the training codes
+    angular: bool = False  # one minus the cosine
+    # It sums over the components, so rotating them changes it.
+    summed: bool = False
+    # Its terms are the lengths of runs of numbers, one run for each component.
+    needs_runs: bool = False
+
+
+METRICS = {
+    "euclidean": Distance(),
+    "cosine": Distance(angular=True),
+    "mahalanobis": Distance(whitened=True),
+    "mahalanobis-cosine": Distance(whitened=True, angular=True),
+    "l1": Distance(summed=True),
+    "yang": Distance(summed=True, needs_runs=True),
+}
 
 
 class Method(NamedTuple):
@@ -25,6 +47,8 @@ class Method(NamedTuple):
     # Its first k components are the k that it would have fitted.
     nested: bool = True
     needs_grid: bool = False
+    # A code has a run of numbers for each component, not one number.
+    gives_runs: bool = False
     # NaN marks a missing pixel, which it estimates.
     takes_missing: bool = False
 
@@ -65,6 +89,7 @@ METHODS = {
         "yang",
         isometric=False,
         needs_grid=True,
+        gives_runs=True,
     ),
     "lda": _discriminant("Fisherfaces: PCA, then LDA", nested=False, pca_components=None),
     "rlda": _discriminant(
