@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from threading import current_thread
-from typing import TYPE_CHECKING, TypeVar
+from functools import partial
+from threading import Lock, current_thread
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from eigenfaces.errors import EigenfacesError
+from eigenfaces.errors import EigenfacesError, UsageError
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -42,6 +43,27 @@ class _Pool:
                 future.cancel()
 
 
+class _OneBlasThread:
+    """BLAS has one limit for the whole process, so the last task to end puts it back."""
+
+    def __init__(self) -> None:
+        self._lock, self._running = Lock(), 0
+
+    def run(self, blas: Any, work: Callable[[Task], Outcome], task: Task) -> Outcome:
+        with self._lock:
+            if not self._running:
+                self._limit = blas.limit(limits=1)
+            self._running += 1
+        try:
+            return work(task)
+        finally:
+            with self._lock:
+                self._running -= 1
+                if not self._running:
+                    self._limit.restore_original_limits()
+
+
+_one_blas_thread = _OneBlasThread()
 _cluster: ContextVar[_Pool | None] = ContextVar("cluster", default=None)
 
 
@@ -61,22 +83,32 @@ def run(
     elif threads and CORES > 1 and not current_thread().name.startswith(_WORKER_NAME):
         from concurrent.futures import ThreadPoolExecutor
 
-        from threadpoolctl import threadpool_limits
+        from threadpoolctl import ThreadpoolController
 
-        with threadpool_limits(1), ThreadPoolExecutor(CORES, _WORKER_NAME) as executor:
-            yield from _Pool(executor, 2 * CORES).map(work, tasks)
+        blas = ThreadpoolController().select(user_api="blas")
+        with ThreadPoolExecutor(CORES, _WORKER_NAME) as executor:
+            limited = partial(_one_blas_thread.run, blas, work)
+            yield from _Pool(executor, 2 * CORES).map(limited, tasks)
     else:
         yield from map(work, tasks)
 
 
 @contextmanager
 def cluster(address: str) -> Iterator[None]:
-    """Run the work inside this block on the Dask scheduler at `address`."""
+    """Run the work inside this block on the Dask scheduler at `address`.
+
+    Parameters
+    ----------
+    address : str
+        Such as ``"tcp://127.0.0.1:8786"``.
+    """
+    if not (isinstance(address, str) and address):
+        raise UsageError(f"A scheduler's address is text, as in tcp://HOST:8786, not {address!r}.")
     try:
         from distributed import Client
     except ImportError as error:
         raise EigenfacesError(
-            '--scheduler needs Dask. Install the cluster extra: pip install ".[cluster]"'
+            'A cluster needs Dask. Install the cluster extra: pip install ".[cluster]"'
         ) from error
     try:
         client = Client(address, timeout=10, set_as_default=False)

@@ -1,6 +1,6 @@
 """Symmetric eigenproblems, with the one rank rule and the one sign rule."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,16 @@ def unit_rows(rows: Floats, least: float = 1e-12) -> Floats:
     """Rows scaled to length 1 along the last axis. Those shorter than `least` stay short."""
     scaled: Floats = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), least)
     return scaled
+
+
+def total(arrays: Iterable[Floats]) -> Floats:
+    """The sum of `arrays`, built up in the first of them."""
+    remaining = iter(arrays)
+    summed = next(remaining)
+    for array in remaining:
+        summed += array
+        del array  # or two of them would be held while the next is made
+    return summed
 
 
 def eigen(matrix: Floats) -> tuple[Floats, Floats]:

@@ -14,7 +14,7 @@ from eigenfaces.core.limits import require_memory
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Subspace
 from eigenfaces.errors import DataError
-from eigenfaces.matching.search import Metric
+from eigenfaces.matching.metrics import Metric
 from eigenfaces.methods import (
     discriminant,
     em,

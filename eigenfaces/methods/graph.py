@@ -9,7 +9,8 @@ from eigenfaces.core.arrays import Floats, Integers
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Linear
 from eigenfaces.errors import DataError
-from eigenfaces.matching.search import Index, Metric
+from eigenfaces.matching.metrics import Metric
+from eigenfaces.matching.search import Index
 from eigenfaces.methods.data_matrix import DataMatrix, Span, require_components
 
 

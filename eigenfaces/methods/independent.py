@@ -1,7 +1,5 @@
 """Independent component analysis, in Bartlett's two architectures."""
 
-import warnings
-
 import numpy as np
 
 from eigenfaces.core import linalg
@@ -13,7 +11,8 @@ from eigenfaces.errors import DataError
 from eigenfaces.methods.data_matrix import DataMatrix, Span
 
 _DEFAULT_COMPONENTS = 40
-_MAX_ROUNDS = 400
+# scikit-learn's tolerance, and twice its rounds.
+_TOLERANCE, _MAX_ROUNDS = 1e-4, 400
 
 
 def independent_images(
@@ -60,21 +59,31 @@ def _span(rows: DataMatrix, recipe: Recipe) -> Span:
 
 
 def _unmixing(whitened: Floats, recipe: Recipe) -> Floats:
-    """The rotation that makes the columns of `whitened` most independent."""
-    from sklearn.decomposition import FastICA
-    from sklearn.exceptions import ConvergenceWarning
+    """The rotation that makes the columns of `whitened` most independent.
 
-    ica = FastICA(whiten=False, max_iter=_MAX_ROUNDS, random_state=recipe.seed % 2**32)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        ica.fit(whitened)
-    if ica.n_iter_ >= _MAX_ROUNDS:
-        log.warning(
-            "ICA did not converge in %d rounds: the components are less independent than they "
-            "could be. Euclidean and cosine matches are unaffected. Fewer `components` would help.",
-            _MAX_ROUNDS,
-        )
-    rotation: Floats = ica.components_.T
+    This is symmetric FastICA on log cosh (Hyvärinen 1999). scikit-learn's takes the same steps,
+    but changes the warning filters of the whole process while it runs.
+    """
+    count = whitened.shape[1]
+    start = np.random.RandomState(recipe.seed % 2**32).normal(size=(count, count))
+    rotation = _nearest_rotation(start.T.astype(whitened.dtype))
+    for _ in range(_MAX_ROUNDS):
+        slopes = np.tanh(whitened @ rotation)
+        step = whitened.T @ slopes / len(whitened) - rotation * (1 - slopes**2).mean(axis=0)
+        previous, rotation = rotation, _nearest_rotation(step)
+        if abs((previous * rotation).sum(axis=0)).min() > 1 - _TOLERANCE:
+            return rotation
+    log.warning(
+        "ICA did not converge in %d rounds: the components are less independent than they "
+        "could be. Euclidean and cosine matches are unaffected. Fewer `components` would help.",
+        _MAX_ROUNDS,
+    )
+    return rotation
+
+
+def _nearest_rotation(matrix: Floats) -> Floats:
+    left, _, right = np.linalg.svd(matrix)
+    rotation: Floats = left @ right
     return rotation
 
 

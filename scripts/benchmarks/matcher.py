@@ -9,7 +9,8 @@ import faiss
 import numpy as np
 from timing import table
 
-from eigenfaces.matching.search import Index, Metric
+from eigenfaces.matching.metrics import Metric
+from eigenfaces.matching.search import Index
 
 CODES, WIDTH = 1_000_000, 128
 

@@ -7,7 +7,8 @@ from scipy.spatial.distance import cdist
 
 from eigenfaces.core import catalog, linalg
 from eigenfaces.matching import search
-from eigenfaces.matching.search import Index, Metric
+from eigenfaces.matching.metrics import Metric
+from eigenfaces.matching.search import Index
 
 WIDTH, RUNS = 12, 3
 _MIXING = np.random.default_rng(0).standard_normal((WIDTH, WIDTH))
@@ -86,7 +87,7 @@ def test_of_equal_distances_the_earlier_image_wins(small_tiles, name, top):
 
 
 @pytest.mark.parametrize("top", [1, 3])
-@pytest.mark.parametrize("name", ["euclidean", "yang"])
+@pytest.mark.parametrize("name", ["euclidean", "yang", "l1"])
 def test_near_twins_far_from_the_origin_are_told_apart(small_tiles, name, top):
     """Here single-precision products cancel to noise."""
     generator = np.random.default_rng(4)
@@ -125,3 +126,16 @@ def test_memory_does_not_follow_the_size_of_the_table():
     tracemalloc.stop()
     assert_array_equal(found.images[:, 0], np.arange(5000))
     assert peak < 5000 * len(codes) * codes.itemsize / 10
+
+
+@pytest.mark.parametrize("width", [1, 300, 1024, 5000])
+@pytest.mark.parametrize("scale", [0, 1e-12, 1e12])
+def test_l1_scores_keep_within_their_stated_error(width, scale):
+    """Opposite codes, and one number that holds all the length, come closest to overflowing."""
+    codes = np.random.default_rng(6).standard_normal((20, width))
+    codes = np.vstack([codes, np.ones(width), width * np.eye(1, width)])
+    codes = (scale * np.vstack([codes, -codes])).astype(np.float32)
+    scores, errors = Metric("l1").scores(codes, codes, (codes**2).sum(axis=1))
+    expected = cdist(codes, codes, "cityblock")
+    assert (abs(scores - expected) <= errors[:, None]).all()
+    assert not scale or errors.max() < 0.02 * expected.max()

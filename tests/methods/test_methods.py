@@ -8,7 +8,7 @@ from PIL import Image
 from scipy.sparse.csgraph import laplacian
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import multivariate_normal
-from sklearn.decomposition import PCA, KernelPCA, TruncatedSVD
+from sklearn.decomposition import PCA, FastICA, KernelPCA, TruncatedSVD
 from sklearn.feature_selection import f_classif
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import StandardScaler
@@ -306,6 +306,15 @@ def test_ica2_matches_exactly_as_whitened_pca_does(wide):
     codes = fit("ica2", wide[0], components=8).project(wide[0])
     whitened = PCA(8, whiten=True, svd_solver="full").fit_transform(wide[0])
     assert_allclose(pdist(codes, "cosine"), pdist(whitened, "cosine"))
+
+
+def test_ica_is_scikit_learns_fastica():
+    generator = np.random.default_rng(0)
+    rows = generator.laplace(size=(500, 4)) @ generator.standard_normal((4, 30))
+    whitened = PCA(4, whiten=True, svd_solver="full").fit_transform(rows) * np.sqrt(500 / 499)
+    expected = FastICA(whiten=False, random_state=3).fit_transform(whitened)
+    overlaps = abs(fit("ica2", rows, seed=3).project(rows).T @ expected) / 500
+    assert_allclose(overlaps.max(axis=0), 1, atol=1e-9)
 
 
 def test_ica_reports_when_it_does_not_converge(wide, monkeypatch, caplog):
