@@ -7,9 +7,11 @@ from itertools import takewhile
 from pathlib import PurePath
 
 import numpy as np
+from PIL import Image
 
-from eigenfaces.core.arrays import Integers, Pixels
+from eigenfaces.core.arrays import Floats, Integers, Pixels
 from eigenfaces.core.blocks import Blocks
+from eigenfaces.faces.fingerprints import fingerprint_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +20,7 @@ class Faces:
     sources: list[str]  # where each face came from
     digests: Integers  # see `digests_of`
     pixels: Blocks  # (n, height, width) grey levels
+    fingerprints: Floats | None = None  # of the images that the faces were cut from, if known
 
     def __len__(self) -> int:
         return len(self.people)
@@ -28,6 +31,7 @@ class Faces:
             self.sources + other.sources,
             np.concatenate([self.digests, other.digests]),
             self.pixels + other.pixels,
+            np.concatenate([self.fingerprinted(), other.fingerprinted()]),
         )
 
     @cached_property
@@ -54,6 +58,19 @@ class Faces:
         shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*places, strict=False))
         return str(PurePath(*(parts[0] for parts in shared)))
 
+    @property
+    def short_sources(self) -> list[str]:
+        """The sources without their `origin`, so that the set may move."""
+        depth = len(PurePath(self.origin).parts)
+        return [PurePath(*PurePath(source).parts[depth:]).as_posix() for source in self.sources]
+
+    def fingerprinted(self) -> Floats:
+        """A fingerprint for each face: its image's or, failing that, its own."""
+        if self.fingerprints is not None:
+            return self.fingerprints
+        pictures = (Image.fromarray(face) for block in self.pixels for face in block)
+        return np.array([fingerprint_of(picture) for picture in pictures])
+
     def select(self, indices: Integers) -> "Faces":
         """The faces at ascending `indices`."""
         if len(indices) == len(self):
@@ -64,6 +81,7 @@ class Faces:
             [self.sources[place] for place in places],
             self.digests[indices],
             self.pixels.select(indices),
+            None if self.fingerprints is None else self.fingerprints[indices],
         )
 
     def sample(self, most: int) -> Pixels:

@@ -1,15 +1,15 @@
 """Labelled faces from whatever a user gives, by one set of rules for every command."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypedDict
 
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.detection import detector
-from eigenfaces.faces import cropping, duplicates
+from eigenfaces.faces import collecting, duplicates
 from eigenfaces.faces.cropping import Cropper
 from eigenfaces.faces.face_set import Faces
-from eigenfaces.reading.entries import Entry, Survey
+from eigenfaces.reading.entries import Entry, Survey, patterns_of
 from eigenfaces.reading.finder import Data, Finder
 from eigenfaces.reading.images import Size
 from eigenfaces.reading.labelling import labelled
@@ -19,6 +19,12 @@ Labels = str | Iterable[Any] | None
 
 def cropper_of(recipe: Recipe, size: Size) -> Cropper:
     return Cropper(size, detector.DEFAULT_FRAMING if recipe.detect else None)
+
+
+def cropper_for_recipe(recipe: Recipe) -> Cropper | None:
+    """None if the images are to decide the size."""
+    size = recipe.size or (detector.DEFAULT_SIZE if recipe.detect else None)
+    return cropper_of(recipe, size) if size else None
 
 
 class LabelledFaces(NamedTuple):
@@ -44,6 +50,9 @@ class Reading:
     skip_bad: bool = False
     keep_duplicates: bool = False
     model_path: str | None = None
+    # Copies made by `replace` share these, so that only the last read warns of an idle pattern.
+    matched_patterns: set[str] = field(default_factory=set)
+    more_to_come: bool = False
 
     @classmethod
     def take_from(cls, options: dict[str, Any]) -> "Reading":
@@ -51,27 +60,29 @@ class Reading:
         return cls(**{key: options.pop(key) for key in ReadOptions.__optional_keys__ & {*options}})
 
     def finder(self, size: Size | None) -> Finder:
-        patterns = (self.exclude,) if isinstance(self.exclude, str) else tuple(self.exclude)
-        return Finder(Survey(patterns, self.model_path), size)
+        matched = self.matched_patterns
+        survey = Survey(patterns_of(self.exclude), self.model_path, matched, self.more_to_come)
+        return Finder(survey, size)
 
     def for_recipe(self, data: Data, labels: Labels, recipe: Recipe) -> LabelledFaces:
         """Faces to fit a recipe on. With no size in it, the images decide."""
-        entries = labelled(self.finder(recipe.size), data, labels, self.label_pattern)
-        size = recipe.size or (detector.DEFAULT_SIZE if recipe.detect else None)
-        cropper = cropper_of(recipe, size) if size else None
-        return self._load(entries, cropper, None)
+        return self.load(self.entries(data, labels, recipe.size), cropper_for_recipe(recipe))
 
     def like(
         self, cropper: Cropper, data: Data, labels: Labels, known: Faces | None = None
     ) -> LabelledFaces:
         """Faces that go with an existing gallery, less any that `known` already has."""
-        entries = labelled(self.finder(cropper.size), data, labels, self.label_pattern)
-        return self._load(entries, cropper, known)
+        return self.load(self.entries(data, labels, cropper.size), cropper, known)
 
-    def _load(
-        self, entries: list[Entry], cropper: Cropper | None, known: Faces | None
+    def entries(self, data: Data, labels: Labels, size: Size | None) -> list[Entry]:
+        """The images with their people, not yet decoded."""
+        return labelled(self.finder(size), data, labels, self.label_pattern)
+
+    def load(
+        self, entries: list[Entry], cropper: Cropper | None, known: Faces | None = None
     ) -> LabelledFaces:
-        faces, undetected = cropping.load_faces(entries, cropper, skip_bad=self.skip_bad)
+        """The entries' faces, in order."""
+        faces, undetected = collecting.load_faces(entries, cropper, skip_bad=self.skip_bad)
         if not self.keep_duplicates:
             faces = faces.select(duplicates.distinct(faces, known))
         return LabelledFaces(faces, undetected)

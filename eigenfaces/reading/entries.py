@@ -2,13 +2,15 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from eigenfaces.core.arrays import Array
-from eigenfaces.errors import InputError
+from eigenfaces.core.progress import log
+from eigenfaces.core.text import counted, some_of
+from eigenfaces.errors import InputError, UsageError
 
 _IMAGE_SUFFIX = re.compile(r"\.(p[bgnp]m|png|jpe?g|jpe|jfif|bmp|gif|tiff?|webp|hei[cf])\Z", re.I)
 SIGNATURE_BYTES = 16
@@ -46,6 +48,8 @@ class Survey:
     exclude: tuple[str, ...] = ()
     # Opening the model as a plain file would drop this process's locks on it.
     model: str | None = None
+    matched_patterns: set[str] = field(default_factory=set)
+    more_to_come: bool = False  # further data will be read with the same patterns
     passed_over: list[str] = field(default_factory=list)
 
     def excludes(self, path: str) -> bool:
@@ -53,10 +57,24 @@ class Survey:
         if not self.exclude:
             return False
         slashed = "/" + path.replace(os.sep, "/") + "/"
-        patterns = (
-            each.replace(os.sep, "/").removeprefix("./").strip("/") for each in self.exclude
-        )
-        return any(fnmatchcase(slashed, f"*/{pattern}/*") for pattern in patterns)
+        matching = {
+            pattern
+            for pattern in self.exclude
+            if fnmatchcase(
+                slashed, f"*/{pattern.replace(os.sep, '/').removeprefix('./').strip('/')}/*"
+            )
+        }
+        self.matched_patterns |= matching
+        return bool(matching)
+
+    def report(self) -> None:
+        """Say which files were passed over, and which patterns left nothing out."""
+        if files := self.passed_over:
+            names = some_of(sorted({os.path.basename(file) for file in files}))
+            log.info("Passed over %s: %s", counted(len(files), "other file"), names)
+        idle = [pattern for pattern in self.exclude if pattern not in self.matched_patterns]
+        if idle and not self.more_to_come:
+            log.warning("`exclude` matches no file or folder: %s", some_of(idle))
 
     def is_image(self, path: str, head: Callable[[], bytes]) -> bool:
         if has_image_suffix(path) or looks_like_image(head()):
@@ -70,6 +88,15 @@ class Survey:
             return b""
         with open(path, "rb") as file:
             return file.read(SIGNATURE_BYTES)
+
+
+def patterns_of(exclude: object) -> tuple[str, ...]:
+    """The patterns in an `exclude` option, which may be one, several or None."""
+    several = isinstance(exclude, Iterable) and not isinstance(exclude, str)
+    given = [*exclude] if several else [] if exclude is None else [exclude]  # type: ignore[misc]
+    if not all(isinstance(each, str | os.PathLike) for each in given):
+        raise UsageError(f"`exclude` takes patterns such as 's3*', not {exclude!r}.")
+    return tuple(map(os.fspath, given))
 
 
 def has_image_suffix(name: str) -> bool:

@@ -8,8 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from eigenfaces.core.arrays import Array
-from eigenfaces.core.progress import log
-from eigenfaces.core.text import counted, natural_key, some_of
+from eigenfaces.core.text import natural_key
 from eigenfaces.errors import InputError
 from eigenfaces.reading import folders, matrices
 from eigenfaces.reading.entries import Entry, Survey, Tree, looks_like_image
@@ -105,9 +104,7 @@ class Finder:
         return [Entry(f"{name}[{index}]", image) for index, image in enumerate(scaled)]
 
     def report(self) -> None:
-        if files := self.survey.passed_over:
-            names = some_of(sorted({os.path.basename(file) for file in files}))
-            log.info("Passed over %s: %s", counted(len(files), "other file"), names)
+        self.survey.report()
 
 
 def items_of(data: Data) -> list[str | Array]:

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+import zlib
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ class Picture(NamedTuple):
 
     grey: Image.Image
     size: Size
+    encoding: int  # the same for files of one format, size and JPEG quality
 
 
 def read(content: Content, at_least: int | None = None) -> Picture:
@@ -39,7 +41,8 @@ def read(content: Content, at_least: int | None = None) -> Picture:
     A large JPEG may be decoded smaller, which is much faster, with each side still `at_least`.
     """
     image, size = _upright(content, at_least)
-    return Picture(_grey(image), size)
+    settings = image.format, size, getattr(image, "quantization", None)
+    return Picture(_grey(image), size, zlib.crc32(repr(settings).encode()))
 
 
 def read_colour(content: Content) -> Image.Image:
