@@ -14,7 +14,7 @@ from eigenfaces.core.arrays import Floats, Integers, Mask
 
 _FREQUENCIES = 6
 _LONGEST_SIDE = 512
-_NEIGHBOURS, _STRIP = 8, 256
+_NEIGHBOURS, _STRIP = 16, 256
 # The columns of a fingerprint.
 _ENCODING, _PIXELS, _BRIGHTNESS, _SHAPE = 0, 1, 2, slice(3, None)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from eigenfaces.core.arrays import Array
 from eigenfaces.core.progress import log
@@ -90,10 +90,10 @@ class Survey:
             return file.read(SIGNATURE_BYTES)
 
 
-def patterns_of(exclude: object) -> tuple[str, ...]:
+def patterns_of(exclude: Any) -> tuple[str, ...]:
     """The patterns in an `exclude` option, which may be one, several or None."""
     several = isinstance(exclude, Iterable) and not isinstance(exclude, str)
-    given = [*exclude] if several else [] if exclude is None else [exclude]  # type: ignore[misc]
+    given: list[Any] = [*exclude] if several else [] if exclude is None else [exclude]
     if not all(isinstance(each, str | os.PathLike) for each in given):
         raise UsageError(f"`exclude` takes patterns such as 's3*', not {exclude!r}.")
     return tuple(map(os.fspath, given))
