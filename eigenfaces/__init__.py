@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from eigenfaces.api.evaluation import Evaluation, evaluate
-    from eigenfaces.api.recognizer import Info, Recognizer, describe, edit, load, read_faces, train
+    from eigenfaces.api.functions import describe, edit, load, read_faces, train
+    from eigenfaces.api.info import Info
+    from eigenfaces.api.recognizer import Recognizer
     from eigenfaces.core.executor import cluster
     from eigenfaces.core.recipe import Recipe
     from eigenfaces.errors import EigenfacesError
@@ -35,18 +37,18 @@ _HOMES = {
     "Candidate": "model.recognition",
     "EigenfacesError": "errors",
     "Evaluation": "api.evaluation",
-    "Info": "api.recognizer",
+    "Info": "api.info",
     "Recipe": "core.recipe",
     "Recognition": "model.recognition",
     "Recognizer": "api.recognizer",
     "Verdict": "verdicts.thresholds",
     "cluster": "core.executor",
-    "describe": "api.recognizer",
-    "edit": "api.recognizer",
+    "describe": "api.functions",
+    "edit": "api.functions",
     "evaluate": "api.evaluation",
-    "load": "api.recognizer",
-    "read_faces": "api.recognizer",
-    "train": "api.recognizer",
+    "load": "api.functions",
+    "read_faces": "api.functions",
+    "train": "api.functions",
 }
 
 

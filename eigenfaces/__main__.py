@@ -1,7 +1,9 @@
 """The command line as a process of its own, set up for a short life."""
 
 import gc
+import io
 import os
+import sys
 
 
 def run() -> None:
@@ -9,10 +11,15 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     # Imports make many objects and no garbage.
     gc.set_threshold(500_000)
-    from eigenfaces.cli import main
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows would redirect in its local code page.
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
+    from eigenfaces.cli import boundary, main
 
     try:
-        main()
+        main(obj=boundary.OWN_PROCESS)
     finally:
         gc.freeze()  # or the interpreter would search them all once more as it exits
 

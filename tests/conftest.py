@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from eigenfaces.core import progress
 from eigenfaces.reading import orl_sample
 from support import made_up, run, write_set
 
@@ -38,14 +37,6 @@ def _own_folder(tmp_path, monkeypatch):
     """Each test runs in an empty folder, with no default model."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("EIGENFACES_MODEL", raising=False)
-
-
-@pytest.fixture(autouse=True)
-def _plain_logging():
-    """The command line takes over the package's logger; `caplog` needs it back."""
-    yield
-    progress.log.handlers, progress.log.propagate = [], True
-    progress.log.setLevel("NOTSET")
 
 
 @pytest.fixture

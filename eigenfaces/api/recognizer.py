@@ -1,62 +1,60 @@
-"""The Python API. The command line is a thin layer over it.
+"""A model that can be asked, edited and saved.
 
 Training code is imported only where it is called, so that `recognize` starts quickly.
 """
 
 import os
+import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sized
+from copy import copy
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from eigenfaces import storage
+from eigenfaces.api import arguments
+from eigenfaces.api.info import Info
 from eigenfaces.core.arrays import Array, Floats, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.progress import log
-from eigenfaces.core.recipe import Recipe, checked
-from eigenfaces.core.subspace import Linear
+from eigenfaces.core.recipe import checked
+from eigenfaces.core.subspace import Kernel, Linear
+from eigenfaces.core.text import counted
 from eigenfaces.errors import DataError, UsageError
-from eigenfaces.faces.labelled import Labels, Reading, ReadOptions
+from eigenfaces.faces.cropping import Cropper
+from eigenfaces.faces.labelled import Labels, ReadOptions
 from eigenfaces.model import recognition
 from eigenfaces.model.model import Model
 from eigenfaces.model.recognition import Recognition
 from eigenfaces.reading import images
+from eigenfaces.reading.entries import Entry
 from eigenfaces.reading.finder import Data, Path
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from eigenfaces.api.evaluation import Evaluation
 
-_QUICK_TO_CHECK_BYTES = 128 << 20
+_ANSWERS_WITH_FACES = 1000
+_PEOPLE_SHOWN = 6
 
 
-@dataclass(frozen=True)
-class Info:
-    """A model in a few numbers."""
-
-    people: int
-    images: int
-    components: int
-    energy: float
-    method: str
-    size: tuple[int, int]  # width, height
-    features: str
-    metric: str
-    recipe: Recipe
-    enrolled: int  # images added after training
-    images_per_person: dict[str, int]
-    caveat: str | None  # which verdicts the data cannot support
+class _NoImagesError(DataError, AttributeError):
+    """The recipe's basis is no set of images, so `hasattr` is False too."""
 
 
 class Recognizer:
-    """A trained model that can be asked, edited and saved. Get one from `train` or `load`."""
+    """A trained model. Get one from `train`, `load` or `edit`. Threads may share it."""
 
     def __init__(self, model: Model, path: Path | None = None) -> None:
+        if not isinstance(model, Model):
+            raise UsageError("Get a Recognizer from eigenfaces.train or eigenfaces.load.")
         self.model = model
         self._path = None if path is None else os.path.realpath(path)
         self._as_saved = model
+        # Changes take turns. Models are immutable, so a reader just keeps the one it began with.
+        self._lock = threading.RLock()
 
     def recognize(
         self,
@@ -71,24 +69,61 @@ class Recognizer:
     ) -> list[Recognition]:
         """An answer for each face, in input order. An unreadable image gives an `error` answer.
 
-        `annotate` is a folder for copies of the photos, with their detected faces named.
-        """
-        model, top = self.model, checked("top", top)
-        if false_accept is not None and checked("false_accept", false_accept) and closed_set:
-            raise UsageError("`false_accept` does not apply with `closed_set=True`.")
-        cropper = recognition.cropper_for(model, detect, every_face=True)
-        if annotate is not None and cropper.framing is None:
-            raise UsageError("`annotate` draws detected faces, so it needs `detect=True`.")
-        finder = Reading(exclude=exclude, model_path=self._path).finder(model.space.size)
-        entries = finder.probes(self._completed(probes))
-        answers = list(
-            recognition.recognize(model, entries, cropper, top, closed_set, false_accept)
-        )
-        if annotate is not None:
-            from eigenfaces.report import annotation
+        Parameters
+        ----------
+        probes : path, image, array of shape (n, height, width), or several of these
+        top : int
+            How many of the nearest people to list.
+        detect : bool, optional
+            Find the faces in whole photos. By default, as in training.
+        closed_set : bool
+            Always name the nearest person.
+        false_accept : float, optional
+            The share of strangers that may be a match. By default the recipe's.
+        exclude : str or several
+            Globs for files to leave out.
+        annotate : path, optional
+            A folder for copies of the photos, with their detected faces named.
 
-            annotation.save_all(entries, answers, os.fspath(annotate))
-        return answers
+        Examples
+        --------
+        >>> [answer] = recognizer.recognize("data/orl/s7/10.pgm", top=3)
+        >>> answer.person, len(answer.candidates)
+        ('s7', 3)
+        """
+        options = top, detect, closed_set, false_accept, exclude, annotate
+        answers = enumerate(self._answers(probes, False, *options))
+        # A copy holds no faces for a notebook to show, which keeps a long list small.
+        return [each if at < _ANSWERS_WITH_FACES else copy(each) for at, each in answers]
+
+    def stream(
+        self,
+        probes: Data,
+        *,
+        top: int = 1,
+        detect: bool | None = None,
+        closed_set: bool = False,
+        false_accept: float | None = None,
+        exclude: str | Iterable[str] = (),
+        annotate: Path | None = None,
+    ) -> Iterator[Recognition]:
+        """The answers of `recognize` as they are found, in bounded memory.
+
+        Parameters
+        ----------
+        probes, top, detect, closed_set, false_accept, exclude, annotate
+            As for `recognize`. If `probes` is a generator, which may be endless, each of its
+            items is answered before the next is asked for.
+
+        Examples
+        --------
+        >>> next(recognizer.stream("data/orl")).person
+        's1'
+        """
+        # An open file is iterable too, but is one image.
+        live = isinstance(probes, Iterable) and not isinstance(probes, Sized)
+        live = live and not hasattr(probes, "read")
+        return self._answers(probes, live, top, detect, closed_set, false_accept, exclude, annotate)
 
     def enroll(
         self,
@@ -99,94 +134,236 @@ class Recognizer:
         detect: bool | None = None,
         **reading: Unpack[ReadOptions],
     ) -> int:
-        """Add faces, and return how many were new. `labels` is one name, or one for each image."""
+        """Add faces, and return how many were new.
+
+        Parameters
+        ----------
+        data, labels, detect, **reading
+            As for `read_faces`, but `detect` is by default as in training.
+        refit : bool
+            Refit the basis once newcomers are over a quarter of the gallery.
+
+        Examples
+        --------
+        >>> recognizer.enroll(["data/orl/s40/1.pgm", "data/orl/s40/2.pgm"], "s40")
+        2
+        """
         from eigenfaces.model import editing
 
-        cropper = recognition.cropper_for(self.model, detect)
-        reader = Reading(model_path=self._path, **reading)
-        faces, _ = reader.like(cropper, self._completed(data), labels, self.model.gallery.faces)
-        if len(faces):
-            self._become(editing.enroll(self.model, faces, refit=refit))
+        reader, refit = arguments.only_reading({**reading}, self._path), checked("refit", refit)
+        with self._lock:
+            cropper, known = _cropper(self.model, detect), self.model.gallery.faces
+            faces = reader.like(cropper, self._completed(data), labels, known).faces
+            if len(faces):
+                self.model = warn_of_caveat(editing.enroll(self.model, faces, refit=refit))
         return len(faces)
 
     def remove(self, *names: str) -> None:
-        """Erase people. If they shaped the basis, it is refitted without them."""
+        """Erase people. If they shaped the basis, it is refitted without them.
+
+        Parameters
+        ----------
+        *names : str
+
+        Examples
+        --------
+        >>> recognizer.remove("s3", "s4")
+        """
         from eigenfaces.model import editing
 
-        self._become(editing.remove(self.model, list(names)))
+        leaving = [arguments.person("names", name) for name in names]
+        with self._lock:
+            self.model = warn_of_caveat(editing.remove(self.model, leaving))
 
     def rename(self, old: str, new: str, *, merge: bool = False) -> None:
-        """Change a name. With `merge`, the new one may be that of someone in the model."""
+        """Change a name.
+
+        Parameters
+        ----------
+        old, new : str
+        merge : bool
+            `new` is already in the model, and is the same person.
+
+        Examples
+        --------
+        >>> recognizer.rename("s7", "Subject 7")
+        """
         from eigenfaces.model import editing
 
-        self.model = editing.rename(self.model, old, new, merge=merge)
+        old, new = arguments.person("old", old), arguments.person("new", new)
+        with self._lock:
+            self.model = editing.rename(self.model, old, new, merge=checked("merge", merge))
 
     def retrain(self, preset: str | None = None, **options: Any) -> None:
-        """Refit on all the stored faces. Recipe options that are not given stay as they are."""
+        """Refit on all the stored faces.
+
+        Parameters
+        ----------
+        preset, **options
+            As for `Recipe`. Options that are not given stay as they are.
+
+        Examples
+        --------
+        >>> recognizer.retrain(method="lda")
+        """
         from eigenfaces.model import training
 
-        recipe = self.model.space.recipe.changed(preset, **options)
-        if recipe.detect != self.model.space.recipe.detect:
-            raise UsageError(
-                "The model holds faces, not their photos, so `retrain` cannot change "
-                "`detect`. "
-                "Use `train`."
-            )
-        self._become(training.fit(self.model.gallery.faces, recipe, self.model.gallery.enrolled))
+        with self._lock:
+            gallery, before = self.model.gallery, self.model.space.recipe
+            recipe = before.changed(preset, **options)
+            if recipe.detect != before.detect:
+                raise UsageError(
+                    "The model holds faces, not their photos, so `retrain` cannot change "
+                    "`detect`. Use `train`."
+                )
+            self.model = warn_of_caveat(training.fit(gallery.faces, recipe, gallery.enrolled))
 
     def info(self) -> Info:
-        model = self.model
-        return Info(
-            people=len(model.gallery.faces.names),
-            images=len(model.gallery.faces),
-            components=model.space.subspace.components,
-            energy=model.space.subspace.energy,
-            method=model.space.recipe.method,
-            size=model.space.recipe.size or model.space.size,
-            features=model.space.recipe.features,
-            metric=model.space.recipe.distance,
-            recipe=model.space.recipe,
-            enrolled=int(model.gallery.enrolled.sum()),
-            images_per_person=dict(Counter(model.gallery.faces.people)),
-            caveat=model.judge.calibration.caveat,
-        )
+        """The model in a few numbers.
 
-    def save(self, path: Path, *, force: bool = False) -> None:
-        """Write the model. Only `force` lets that drop enrolled faces or replace another file."""
-        own_file = os.path.realpath(path) == self._path
-        known = self._as_saved if own_file else None
-        storage.save(self.model, os.fspath(path), force=force, known=known)
-        self._path, self._as_saved = os.path.realpath(path), self.model
+        Examples
+        --------
+        >>> recognizer.info().people
+        39
+        """
+        return Info.of(self.model)
+
+    def save(self, path: Path, *, force: bool = False) -> dict[str, int]:
+        """Write the model, and return the images per person of the one that it replaced, if any.
+
+        Parameters
+        ----------
+        path : path
+        force : bool
+            Go on even if that drops faces which only the file has, or the file is no model.
+
+        Examples
+        --------
+        >>> recognizer.save("copy.model")
+        {}
+        """
+        path, force = arguments.path("path", path), checked("force", force)
+        with self._lock:
+            known = self._as_saved if os.path.realpath(path) == self._path else None
+            replaced = storage.save(self.model, path, force=force, known=known)
+            self._path, self._as_saved = os.path.realpath(path), self.model
+        return dict(Counter(replaced))
+
+    @property
+    def mean_face(self) -> Floats:
+        """The training faces' mean (height, width), as the method sees it if that is an image."""
+        space = self.model.space
+        grid = space.extractor.grid
+        return np.array(space.subspace.mean.reshape(grid) if grid else space.mean_face)
+
+    @property
+    def eigenfaces(self) -> Floats:
+        """The basis as images (k, height, width). Not for `lbp`, `gabor`, `kpca` or `2dpca`."""
+        space = self.model.space
+        if not (space.extractor.grid and isinstance(space.subspace, Linear)):
+            raise _no_images(self.model, "basis vectors")
+        return np.array(space.subspace.basis.T).reshape(-1, *space.extractor.grid)
+
+    @property
+    def eigenvalues(self) -> Floats:
+        """The training faces' variance (k,) along each component."""
+        return self.model.space.subspace.eigenvalues.copy()
 
     def encode(self, data: Data) -> Floats:
-        """The codes (n, k) of images, in input order."""
+        """The codes (n, k) of images, in input order. The error for a faceless one names it.
+
+        Parameters
+        ----------
+        data : path, image, array of shape (n, height, width), or several of these
+
+        Examples
+        --------
+        >>> recognizer.encode("data/orl/s1").shape
+        (10, 40)
+        """
         return self.model.space.encode(Blocks.of(self.faces_of(data)))
 
+    def decode(self, codes: Array) -> Floats:
+        """The faces (n, height, width) that codes stand for, as unrounded grey levels.
+
+        Parameters
+        ----------
+        codes : array of shape (n, k), or (k,) for one face (height, width)
+
+        Examples
+        --------
+        >>> recognizer.decode(recognizer.encode("data/orl/s1")).shape
+        (10, 112, 92)
+        """
+        model = self.model
+        subspace, grid = model.space.subspace, model.space.extractor.grid
+        if grid is None or isinstance(subspace, Kernel):
+            raise _no_images(model, "codes")
+        codes = arguments.numbers("codes", codes, model.index.codes.shape[1:])
+        # A basis need not be orthonormal. This is the point of its span that has the code.
+        back = np.linalg.pinv(subspace.basis.astype(np.float64))
+        lines = codes.reshape(-1, subspace.components, codes.shape[-1] // subspace.components)
+        rows = (lines.swapaxes(1, 2).reshape(-1, len(back)) @ back).reshape(-1, subspace.mean.size)
+        return (subspace.mean + rows).astype(np.float32).reshape(*codes.shape[:-1], *grid)
+
     def faces_of(self, data: Data, *, detect: bool | None = None) -> Pixels:
-        """Images as the model sees them: grey faces (n, height, width), in input order."""
-        finder = Reading(model_path=self._path).finder(self.model.space.size)
-        cropper = recognition.cropper_for(self.model, detect)
-        return cropper.every_one(finder.probes(self._completed(data)))
+        """Images as the model sees them: grey faces (n, height, width), in input order.
+
+        Parameters
+        ----------
+        data, detect
+            As `probes` and `detect` for `recognize`.
+
+        Examples
+        --------
+        >>> recognizer.faces_of("data/orl/s1/1.pgm").shape
+        (1, 112, 92)
+        """
+        finder = arguments.reading({}, self._path).finder(self.model.space.size)
+        return _cropper(self.model, detect).every_one(finder.probes(self._completed(data)))
 
     def log_likelihood(self, data: Data) -> Floats:
-        """Each image's log density under a `ppca` model."""
+        """Each image's log density (n,) under a `ppca` model.
+
+        Parameters
+        ----------
+        data : path, image, array of shape (n, height, width), or several of these
+
+        Examples
+        --------
+        >>> recognizer.retrain(method="ppca")
+        >>> recognizer.log_likelihood("data/orl/s1").shape
+        (10,)
+        """
         from eigenfaces.methods.principal import log_likelihood
 
-        if not isinstance(self.model.space.subspace, Linear):
+        space = self.model.space
+        if not isinstance(space.subspace, Linear):
             raise DataError("A likelihood needs `method='ppca'`.")
-        return log_likelihood(
-            self.model.space.subspace, self.model.space.extractor(self.faces_of(data))
-        )
+        return log_likelihood(space.subspace, space.extractor(self.faces_of(data)))
 
     def restore(self, faces: Array) -> Pixels:
-        """Fill the NaN pixels of one face or a stack, from those that are known."""
+        """Fill in missing pixels from those that are known.
+
+        Parameters
+        ----------
+        faces : array of shape (height, width) or (n, height, width)
+            NaN marks a missing pixel.
+
+        Examples
+        --------
+        >>> face = recognizer.mean_face
+        >>> face[40:60] = float("nan")
+        >>> recognizer.restore(face).shape
+        (112, 92)
+        """
         from eigenfaces.methods.em import restore
 
-        subspace, extractor = self.model.space.subspace, self.model.space.extractor
-        if not (isinstance(subspace, Linear) and extractor.is_plain):
-            raise DataError("Missing pixels need a linear method on plain pixels, such as empca.")
-        if faces.shape[-2:] != extractor.grid:
-            raise DataError(f"Faces with missing pixels need the model's shape, {extractor.grid}.")
+        space = self.model.space
+        subspace, grid = space.subspace, space.extractor.grid
+        if not (isinstance(subspace, Linear) and space.extractor.is_plain and grid):
+            raise DataError("Missing pixels need a linear method on plain pixels.")
+        faces = arguments.numbers("faces", faces, grid)
         return images.filled(faces, lambda rows: restore(subspace, rows))
 
     def evaluate(
@@ -197,98 +374,155 @@ class Recognizer:
         detect: bool | None = None,
         **reading: Unpack[ReadOptions],
     ) -> "Evaluation":
-        """Score this model on labelled probes."""
+        """Score this model on labelled probes. People whom it does not hold are strangers.
+
+        Parameters
+        ----------
+        data, labels, detect, **reading
+            As for `enroll`.
+
+        Examples
+        --------
+        >>> recognizer.evaluate("data/orl/s7/10.pgm", "s7").results[0].accuracy
+        1.0
+        """
         from eigenfaces.api.evaluation import evaluate_model
 
-        reader = Reading(model_path=self._path, **reading)
+        reader = arguments.only_reading({**reading}, self._path)
+        detect = None if detect is None else checked("detect", detect)
         return evaluate_model(self.model, data, labels, reader, detect)
 
     def export(self, path: Path) -> None:
-        """Write the mean, the basis, the codes and more as `.npz` or `.mat`."""
+        """Write the mean, the basis, the codes and more.
+
+        Parameters
+        ----------
+        path : path
+            Ends in `.npz` or `.mat`.
+
+        Examples
+        --------
+        >>> recognizer.export("faces.npz")
+        """
         from eigenfaces.report import export
 
-        export.write(self.model, os.fspath(path))
+        export.write(self.model, arguments.path("path", path))
 
     def plot(
         self,
         kind: str,
-        path: Path,
+        path: Path | None = None,
         probe: Data | None = None,
         *,
         count: int | None = None,
+        components: int | Iterable[int] | None = None,
         embedding: str | None = None,
         detect: bool | None = None,
-    ) -> None:
-        """Draw one step of the method as PNG, SVG or PDF."""
+    ) -> "Figure | None":
+        """Draw one step of the method. With no `path`, return the matplotlib figure.
+
+        Parameters
+        ----------
+        kind : {"mean", "differences", "eigenfaces", "spectrum", "scatter"}
+            Or, with a `probe`, "reconstruction" or "match".
+        path : path, optional
+            Ends in `.png`, `.svg` or `.pdf`.
+        probe, detect
+            One image, as for `recognize`.
+        count : int, optional
+            How many faces to show.
+        components : int or several, optional
+            The numbers of components that a reconstruction is made from.
+        embedding : {"components", "isomap", "lle", "laplacian"}, optional
+            A scatter's layout.
+
+        Examples
+        --------
+        >>> recognizer.plot("eigenfaces", "basis.png", count=8)
+        >>> figure = recognizer.plot("reconstruction", probe="data/orl/s7/10.pgm", components=[5, 40])
+        """
         from eigenfaces.report import plots
 
+        path = None if path is None else arguments.path("path", path)
+        if components is not None:
+            components = [checked("components", each) for each in arguments.several(components)]
         faces = None if probe is None else self.faces_of(probe, detect=detect)
-        plots.save(self.model, kind, os.fspath(path), faces, count, embedding)
+        choices = {"count": count, "components": components, "embedding": embedding}
+        figure = plots.drawn(self.model, kind, path, probe=faces, **choices)
+        return figure if path is None else None
+
+    def __repr__(self) -> str:
+        info = self.info()
+        return (
+            f"<Recognizer: {counted(info.people, 'person', 'people')}, {info.images:,} images, "
+            f"{info.method}, {counted(info.components, 'component')}>"
+        )
+
+    def _repr_html_(self) -> str:
+        from eigenfaces.core.cards import card
+
+        faces = self.model.gallery.faces
+        firsts = [faces.people.index(name) for name in faces.names[:_PEOPLE_SHOWN]]
+        shown = zip(faces.pixels.take(firsts), faces.names, strict=False)
+        return card("Recognizer", self.info().lines(), shown)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
+
+    def _answers(
+        self,
+        probes: Any,
+        live: bool,
+        top: int,
+        detect: bool | None,
+        closed_set: bool,
+        false_accept: float | None,
+        exclude: str | Iterable[str],
+        annotate: Path | None,
+    ) -> Iterator[Recognition]:
+        """No generator itself, so that wrong usage fails at the call."""
+        model, top, closed_set = self.model, checked("top", top), checked("closed_set", closed_set)
+        if false_accept is not None and checked("false_accept", false_accept) and closed_set:
+            raise UsageError("`false_accept` does not apply with `closed_set=True`.")
+        cropper = _cropper(model, detect, every_face=True)
+        if annotate is not None and cropper.framing is None:
+            raise UsageError("`annotate` draws detected faces, so it needs `detect=True`.")
+        finder = arguments.reading({"exclude": exclude}, self._path).finder(model.space.size)
+        entries: Iterable[Entry]
+        if live:
+            entries = (each for item in probes for each in finder.probes([self._completed(item)]))
+        else:
+            entries = finder.probes(self._completed(probes))
+        answered = recognition.recognize(model, entries, cropper, top, closed_set, false_accept)
+        if annotate is not None:
+            from eigenfaces.report import annotation
+
+            inputs = [] if live else [entry.source for entry in entries]
+            answered = annotation.saving(answered, arguments.path("annotate", annotate), inputs)
+        return (answer for _, answers in answered for answer in answers)
 
     def _completed(self, data: Data) -> Data:
-        if isinstance(data, np.ndarray) and _takes_missing(data, self.model.space.recipe):
-            return self.restore(data)
-        return data
-
-    def _become(self, model: Model) -> None:
-        if model.judge.calibration.caveat:
-            log.warning("%s", model.judge.calibration.caveat)
-        self.model = model
+        return self.restore(data) if arguments.has_gaps(data, self.model.space.recipe) else data
 
 
-def train(
-    data: Data, labels: Labels = None, preset: str | None = None, **options: Any
-) -> Recognizer:
-    """Fit a model. `options` are those of `Recipe` and of `ReadOptions`."""
-    from eigenfaces.methods.em import fill_missing
-    from eigenfaces.model import training
-
-    reading = Reading.take_from(options)
-    recipe = Recipe.of(preset, **options)
-    if isinstance(data, np.ndarray) and _takes_missing(data, recipe):
-        data = images.filled(data, lambda rows: fill_missing(rows, recipe.components))
-    model = training.fit(reading.for_recipe(data, labels, recipe).faces, recipe)
+def warn_of_caveat(model: Model) -> Model:
+    """Say which verdicts a new model's data cannot support."""
     if model.judge.calibration.caveat:
         log.warning("%s", model.judge.calibration.caveat)
-    return Recognizer(model)
+    return model
 
 
-def load(path: Path, *, lazy: bool = False) -> Recognizer:
-    """Read a model. `lazy` leaves its stored faces in the file: recognising does not need them."""
-    return Recognizer(storage.load(os.fspath(path), lazy=lazy), path)
+def _cropper(model: Model, detect: bool | None, *, every_face: bool = False) -> Cropper:
+    detect = None if detect is None else checked("detect", detect)
+    return recognition.cropper_for(model, detect, every_face=every_face)
 
 
-@contextmanager
-def edit(path: Path) -> Iterator[Recognizer]:
-    """Change a saved model in one transaction. Other writers wait; an exception changes nothing."""
-    with storage.opened(os.fspath(path), write=True) as draft:
-        recognizer = Recognizer(draft.model, path)
-        yield recognizer
-        draft.model = recognizer.model
-
-
-def describe(path: Path, *, check: bool = False) -> Info:
-    """A saved model's `info`. Its checksums are verified if it is small, or with `check`."""
-    with storage.opened(os.fspath(path), write=False) as draft:
-        model = draft.model
-        if check or os.path.getsize(path) < _QUICK_TO_CHECK_BYTES:
-            for _ in model.gallery.faces.pixels + model.gallery.codes + model.judge.outlines:
-                pass  # Reading a block checks it.
-        return Recognizer(model).info()
-
-
-def read_faces(
-    data: Data,
-    labels: Labels = None,
-    *,
-    size: tuple[int, int] | None = None,
-    detect: bool = False,
-    **reading: Unpack[ReadOptions],
-) -> tuple[Pixels, list[str]]:
-    """The grey faces (n, height, width) that `train` would use, and the person in each."""
-    faces, _ = Reading(**reading).for_recipe(data, labels, Recipe(size=size, detect=detect))
-    return faces.pixels.whole(), faces.people
-
-
-def _takes_missing(data: Array, recipe: Recipe) -> bool:
-    return recipe.method == "empca" and data.dtype.kind == "f" and bool(np.isnan(data).any())
+def _no_images(model: Model, what: str) -> DataError:
+    recipe = model.space.recipe
+    return _NoImagesError(
+        f"The {what} of {recipe.method} on {recipe.features} stand for no images. "
+        "Use `method='pca'` with `features='pixels'`."
+    )

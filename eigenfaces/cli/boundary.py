@@ -1,20 +1,28 @@
 """Where the library meets the terminal: errors, messages and progress bars."""
 
-import io
 import logging
 import re
+import signal
 import sys
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from time import monotonic
 from typing import Any, cast
 
 import click
 
+from eigenfaces.cli import parsing
 from eigenfaces.core import progress
 from eigenfaces.core.text import printable
 from eigenfaces.errors import DamagedImagesError, EigenfacesError, UsageError
 
+# As the context's `obj`: the process ends with the command, so no signal handler is put back.
+OWN_PROCESS = object()
+
+_LOGGER_LOCK = threading.RLock()
 _INTERRUPTED = 130
 _SECONDS_BEFORE_BAR = 0.3
 # How the library names an option: `energy`, `method='pca'`, `force=True`.
@@ -24,14 +32,22 @@ _KEYWORD = re.compile(r"`([a-z_]+)(?:=(True|False|'[^'`]*'|[^`]+))?`")
 class Boundary(click.Group):
     """Turns each expected failure into one line and an exit status."""
 
+    def main(self, args: Sequence[str] | None = None, *more: Any, **settings: Any) -> Any:  # type: ignore[override]
+        # Given no arguments, click would expand wildcards on Windows, even in `--exclude "s3*"`.
+        args = parsing.at_home(sys.argv[1:]) if args is None else args
+        return copy_context().run(super().main, args, *more, **settings)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            parsing.refuse_repeats(command, rest, ctx)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
-        progress.log.handlers, progress.log.propagate = [_Messages()], False
-        progress.log.setLevel(logging.INFO)
         progress.display.set(_bar if sys.stderr.isatty() else None)
         try:
-            return super().invoke(ctx)
+            with _messages_on_stderr():
+                return super().invoke(ctx)
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)
         except BrokenPipeError:
@@ -45,6 +61,41 @@ class Boundary(click.Group):
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             _fail(ctx, 1, f"{where}{error.strerror or error}. Check the disk and the permissions.")
+
+
+def finish_once_committed() -> None:
+    """Have Ctrl-C stop this command only while its model is unchanged, so that 130 means that."""
+    from eigenfaces import storage
+
+    if threading.current_thread() is threading.main_thread():
+        ctx, handler = click.get_current_context().find_root(), signal.getsignal(signal.SIGINT)
+        storage.around_commit.set(_point_of_no_return)
+        if ctx.obj is not OWN_PROCESS:
+            ctx.call_on_close(lambda: signal.signal(signal.SIGINT, handler))
+
+
+@contextmanager
+def _point_of_no_return() -> Iterator[None]:
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    except BaseException:
+        signal.signal(signal.SIGINT, handler)
+        raise
+
+
+@contextmanager
+def _messages_on_stderr() -> Iterator[None]:
+    log = progress.log
+    with _LOGGER_LOCK:  # Commands that run in threads share the logger, so they take turns.
+        handlers, propagate, level = log.handlers, log.propagate, log.level
+        try:
+            log.handlers, log.propagate = [_Messages()], False
+            log.setLevel(logging.INFO)
+            yield
+        finally:
+            log.handlers, log.propagate = handlers, propagate
+            log.setLevel(level)
 
 
 def _worded(message: str) -> str:

@@ -1,13 +1,13 @@
+from collections import Counter
 from typing import Any
 
 import click
 
 import eigenfaces
-from eigenfaces.cli import options, output
-from eigenfaces.core.text import counted
+from eigenfaces.cli import boundary, options, output
 
 
-@click.command("enroll")
+@click.command("enroll", cls=options.Command)
 @options.data
 @options.model
 @click.option("--no-refit", is_flag=True, help="Keep the basis, however many newcomers there are.")
@@ -25,7 +25,11 @@ def command(
       eigenfaces enroll a.jpg b.jpg --name s41
       eigenfaces enroll ./newcomers
     """
+    boundary.finish_once_committed()
     with eigenfaces.edit(path) as recognizer:
-        added = recognizer.enroll(data, refit=not no_refit, **choices)
-    headline = f"Enrolled {counted(added, 'image')}." if added else "Nothing was new."
-    output.model_summary(recognizer.info(), path, output_format, headline)
+        before = Counter(recognizer.info().images_per_person)
+        recognizer.enroll(data, refit=not no_refit, **choices)
+    info = recognizer.info()
+    added = Counter(info.images_per_person) - before
+    headline = f"Enrolled {output.roll_call(added)}." if added else "Nothing was new."
+    output.model_summary(info, path, output_format, headline, added=added)

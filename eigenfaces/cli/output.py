@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from eigenfaces.core.text import printable
+from eigenfaces.core.text import counted, printable, some_of
 from eigenfaces.report import tables
 from eigenfaces.report.tables import Table
 
@@ -33,36 +33,33 @@ def show(table: Table) -> None:
     click.echo(table.as_text())
 
 
-def as_json(*records: Any) -> None:
-    """One line for each record."""
-    click.echo("\n".join(map(json.dumps, records)))
+def as_json(record: Any) -> None:
+    click.echo(json.dumps(record))
 
 
 def as_csv(headings: Any, rows: Any) -> None:
     click.echo(tables.as_csv(headings, rows), nl=False)
 
 
-def model_summary(info: "Info", path: str, output_format: str, headline: str = "") -> None:
-    """The model as it now is."""
-    record = vars(info) | {"recipe": info.recipe.given(), "model": path}
-    size = "{}x{}".format(*info.size)
+def roll_call(images_per_person: dict[str, int]) -> str:
+    """`19 images of 2 people: s1 (10), s2 (9)`."""
+    images, people = sum(images_per_person.values()), len(images_per_person)
+    names = some_of([f"{name} ({count:,})" for name, count in images_per_person.items()], 5)
+    return f"{counted(images, 'image')} of {counted(people, 'person', 'people')}: {names}"
+
+
+def model_summary(
+    info: "Info", path: str, output_format: str, *headlines: str, **more: Any
+) -> None:
+    """The model as it now is, under `headlines` that say what was done. JSON gains `more`."""
+    record = vars(info) | {"recipe": info.recipe.given(), "model": path} | more
+    for headline in headlines:
+        click.echo(printable(headline), err=output_format != "table")
     if output_format == "json":
         as_json(record)
     elif output_format == "csv":
-        as_csv(_CSV_KEYS, [[(record | {"size": size})[key] for key in _CSV_KEYS]])
+        record["size"] = "{}x{}".format(*info.size)
+        as_csv(_CSV_KEYS, [[record[key] for key in _CSV_KEYS]])
     else:
-        enrolled = f", {info.enrolled:,} of them enrolled" if info.enrolled else ""
-        detection = ", detected in photos" if info.recipe.detect else ""
-        parts = f"{info.method} on {info.features}, {info.metric} distance"
-        lines = {
-            "People": f"{info.people:,}",
-            "Images": f"{info.images:,} at {size}{detection}{enrolled}",
-            "Recipe": f"{info.recipe.label} ({parts})",
-            "Components": f"{info.components:,}",
-            "Energy": f"{info.energy:.2%}",
-            "Model": path,
-        }
-        if headline:
-            say(headline)
-        for name, value in lines.items():
+        for name, value in (info.lines() | {"Model": path}).items():
             say(f"{name:<12}{value}")

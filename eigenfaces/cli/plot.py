@@ -13,6 +13,12 @@ from eigenfaces.report import kinds
 @click.option("-o", "--output", "file", metavar="FILE", help="PNG, SVG or PDF. [default: KIND.png]")
 @options.model
 @click.option("--count", type=int, help="How many faces to show.")
+@click.option(
+    "--components",
+    type=options.Several(click.INT),
+    metavar="K,...",
+    help="reconstruction: the numbers of components.",
+)
 @click.option("--embedding", type=click.Choice(kinds.EMBEDDINGS), help="scatter: the layout.")
 @options.detect
 def command(kind: str, probe: str | None, file: str | None, path: str, **choices: Any) -> None:
@@ -24,6 +30,7 @@ def command(kind: str, probe: str | None, file: str | None, path: str, **choices
     \b
     Example:
       eigenfaces plot eigenfaces -o basis.png
+      eigenfaces plot reconstruction probe.pgm --components 5,20,100
       eigenfaces plot match probe.pgm -o match.pdf
     """
     file = file or f"{kind}.png"

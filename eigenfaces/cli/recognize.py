@@ -1,3 +1,5 @@
+import sys
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -5,7 +7,7 @@ import click
 import eigenfaces
 from eigenfaces.cli import options, output
 from eigenfaces.core.progress import log
-from eigenfaces.report.tables import Table, distance
+from eigenfaces.report.tables import Table, as_csv, distance
 
 if TYPE_CHECKING:
     from eigenfaces import Recognition
@@ -15,17 +17,21 @@ _MEANINGS = {
     "unknown": "too far from everyone to be the nearest person",
     "no-face": "no face was seen in the image",
 }
-_BOX_KEYS = ("x", "y", "width", "height")
+_CSV_KEYS = (
+    *("probe", "verdict", "person", "rank", "nearest", "distance", "image"),
+    *("x", "y", "width", "height", "error"),
+)
+_ANSWERS_PER_TABLE = 500
 
 
-@click.command("recognize")
-@click.argument("probes", metavar="PROBE...", nargs=-1, required=True)
+@click.command("recognize", cls=options.Command)
+@click.argument("probes", metavar="PROBE...", nargs=-1, required=True, callback=options.expanded)
 @options.model
 @click.option("--top", type=int, default=1, metavar="K", help="List the K nearest people.")
 @options.detect
 @click.option("--annotate", metavar="FOLDER", help="Save the photos there, with faces named.")
 @click.option("--closed-set", is_flag=True, help="Always name the nearest person.")
-@options.false_accept
+@options.false_accept()
 @options.exclude
 @options.scheduler
 @options.output_format
@@ -39,18 +45,24 @@ def command(probes: tuple[str, ...], path: str, output_format: str, **choices: A
       eigenfaces recognize probe.pgm
       eigenfaces recognize ./unsorted --top 3 --format csv
     """
-    answers = eigenfaces.load(path, lazy=True).recognize(probes, **choices)
-    if output_format == "json":
-        output.as_json(*map(_record, answers))
-    elif output_format == "csv":
-        headings = ["probe", "verdict", "person", "rank", "nearest", "distance", "image"]
-        output.as_csv([*headings, *_BOX_KEYS, "error"], (r for a in answers for r in _csv_rows(a)))
-    else:
-        output.show(table(answers))
-    if failed := [answer for answer in answers if answer.error]:
-        for answer in failed:
-            named = answer.probe in (answer.error or "")
-            log.error("%s%s", "" if named else f"{answer.probe}: ", answer.error)
+    answers, failed = eigenfaces.load(path, lazy=True).stream(probes, **choices), False
+    per_page = _ANSWERS_PER_TABLE if output_format == "table" else 1
+    shares_screen = sys.stdout.isatty() and sys.stderr.isatty()
+    for number, page in enumerate(iter(lambda: list(islice(answers, per_page)), [])):
+        if shares_screen:
+            click.echo("\r\x1b[K", nl=False, err=True)  # Wipe the progress bar.
+        if output_format == "json":
+            output.as_json(_record(*page))
+        elif output_format == "csv":
+            heading, rows = as_csv(_CSV_KEYS, _csv_rows(*page)).split("\n", 1)
+            click.echo(rows if number else f"{heading}\n{rows}", nl=False)
+        else:
+            click.echo(("\n" if number else "") + table(page).as_text())
+        for answer in page:
+            if answer.error:
+                failed, named = True, answer.probe in answer.error
+                log.error("%s%s", "" if named else f"{answer.probe}: ", answer.error)
+    if failed:
         raise click.exceptions.Exit(1)
 
 

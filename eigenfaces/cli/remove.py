@@ -1,7 +1,7 @@
 import click
 
 import eigenfaces
-from eigenfaces.cli import options, output
+from eigenfaces.cli import boundary, options, output
 from eigenfaces.core.text import some_of
 
 
@@ -18,6 +18,7 @@ def command(names: tuple[str, ...], path: str, output_format: str) -> None:
     Example:
       eigenfaces remove s7 s12
     """
+    boundary.finish_once_committed()
     with eigenfaces.edit(path) as recognizer:
         recognizer.remove(*names)
     output.model_summary(recognizer.info(), path, output_format, f"Erased {some_of([*names])}.")

@@ -1,7 +1,7 @@
 import click
 
 import eigenfaces
-from eigenfaces.cli import options, output
+from eigenfaces.cli import boundary, options, output
 
 
 @click.command("rename")
@@ -17,6 +17,7 @@ def command(old: str, new: str, path: str, merge: bool, output_format: str) -> N
     Example:
       eigenfaces rename s7 "Subject 7"
     """
+    boundary.finish_once_committed()
     with eigenfaces.edit(path) as recognizer:
         recognizer.rename(old, new, merge=merge)
     output.model_summary(recognizer.info(), path, output_format, f"Renamed {old} to {new}.")

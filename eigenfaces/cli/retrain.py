@@ -3,10 +3,10 @@ from typing import Any
 import click
 
 import eigenfaces
-from eigenfaces.cli import options, output
+from eigenfaces.cli import boundary, options, output
 
 
-@click.command("retrain")
+@click.command("retrain", cls=options.Command)
 @options.model
 @options.recipe()
 @options.scheduler
@@ -20,6 +20,7 @@ def command(path: str, output_format: str, **recipe: Any) -> None:
     Example:
       eigenfaces retrain --preset accurate
     """
+    boundary.finish_once_committed()
     with eigenfaces.edit(path) as recognizer:
         recognizer.retrain(**recipe)
     output.model_summary(recognizer.info(), path, output_format)

@@ -3,15 +3,17 @@ from typing import Any
 import click
 
 import eigenfaces
-from eigenfaces.cli import options, output
+from eigenfaces.cli import boundary, options, output
 
 
-@click.command("train")
+@click.command("train", cls=options.Command)
 @options.data
 @options.model
 @options.recipe()
 @options.reading
-@click.option("--force", is_flag=True, help="Overwrite enrolled faces, or a file that is no model.")
+@click.option(
+    "--force", is_flag=True, help="Overwrite faces that only MODEL has, or a file that is no model."
+)
 @options.scheduler
 @options.output_format
 def command(
@@ -26,9 +28,12 @@ def command(
       eigenfaces train ./orl
       eigenfaces train ./photos --preset accurate --detect -m family.model
     """
+    boundary.finish_once_committed()
     recognizer = eigenfaces.train(data, **choices)
-    recognizer.save(path, force=force)
-    info = recognizer.info()
-    output.model_summary(info, path, output_format)
+    replaced, info = recognizer.save(path, force=force), recognizer.info()
+    done = [f"Read {output.roll_call(info.images_per_person)}."]
+    if replaced:
+        done.append(f"Replaced the model in {path}, which had {output.roll_call(replaced)}.")
+    output.model_summary(info, path, output_format, *done, replaced=replaced or None)
     if output_format == "table" and info.recipe.label == "pca":
         output.say("For changing light and poses, --preset accurate makes far fewer mistakes.")

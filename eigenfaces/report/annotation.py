@@ -2,7 +2,8 @@
 
 import io
 import os
-from itertools import count, groupby
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -17,22 +18,28 @@ from eigenfaces.verdicts.thresholds import Verdict
 _COLOURS = {Verdict.MATCH: "#1a7f37", Verdict.UNCERTAIN: "#b35900"}
 
 
-def save_all(entries: list[Entry], answers: list[Recognition], folder: str) -> None:
-    """Write `NAME.faces.jpg` to `folder` for each photo in which a face was found."""
+def saving(
+    answered: Iterable[tuple[Entry, list[Recognition]]], folder: str, inputs: list[str]
+) -> Iterator[tuple[Entry, list[Recognition]]]:
+    """Pass answers on, writing `NAME.faces.jpg` to `folder` for each photo that has a face."""
     try:
         os.makedirs(folder, exist_ok=True)
     except OSError as error:
         raise InputError(f"{folder} cannot be made: {error.strerror}. Give a folder.") from error
-    by_source, taken = {entry.source: entry for entry in entries}, set()
-    for source, found in groupby((each for each in answers if each.box), lambda each: each.probe):
-        stem = os.path.splitext(os.path.basename(source))[0]
-        names = (f"{stem}{f'-{copy}' if copy > 1 else ''}.faces.jpg" for copy in count(1))
-        taken.add(name := next(name for name in names if name not in taken))
-        photo = images.read_colour(by_source[source].fetched())
-        for answer in found:
-            _draw(photo, answer)
-        photo.save(data := io.BytesIO(), "JPEG", quality=90, comment=result_files.MARK)
-        result_files.write(os.path.join(folder, name), data.getvalue(), by_source)
+    copies: Counter[str] = Counter()
+    for entry, answers in answered:
+        if answers[0].box:
+            name = stem = os.path.splitext(os.path.basename(entry.source))[0]
+            while copies[name.casefold()]:  # Some file systems ignore case.
+                copies[stem.casefold()] += 1
+                name = f"{stem}-{copies[stem.casefold()]}"
+            copies[name.casefold()] = 1
+            photo = images.read_colour(entry.fetched())
+            for answer in answers:
+                _draw(photo, answer)
+            photo.save(data := io.BytesIO(), "JPEG", quality=90, comment=result_files.MARK)
+            result_files.write(os.path.join(folder, f"{name}.faces.jpg"), data.getvalue(), inputs)
+        yield entry, answers
 
 
 def _draw(photo: Image.Image, answer: Recognition) -> None:

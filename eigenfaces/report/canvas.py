@@ -1,12 +1,13 @@
 """The look that all pictures share, and turning a figure into a file's bytes."""
 
 import io
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import matplotlib
 import numpy as np
-from matplotlib import font_manager
+from matplotlib import font_manager, style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -33,6 +34,7 @@ _STYLE: dict[Any, Any] = {
 }
 _METADATA = {"png": {"Software": MARK}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _TILE_INCHES = 1.3
+_SETTINGS_LOCK = threading.RLock()
 
 
 class Tile(NamedTuple):
@@ -44,10 +46,28 @@ class Tile(NamedTuple):
     levels: tuple[float, float] = (0, 255)
 
 
-def rendered(draw: Callable[[], Figure], file_format: str) -> bytes:
-    with matplotlib.rc_context(_STYLE):
+@contextmanager
+def styled() -> Iterator[None]:
+    """Our settings in place of the user's. They are global, so threads take turns."""
+    with _SETTINGS_LOCK, style.context(["default", _STYLE]):
+        yield
+
+
+class Drawing(Figure):
+    """A figure that keeps our look whenever it is drawn, and that notebooks show without pyplot."""
+
+    def draw(self, renderer: Any) -> None:
+        with styled():
+            super().draw(renderer)
+
+    def _repr_png_(self) -> bytes:
+        return rendered(lambda: self, "png", dpi=100)
+
+
+def rendered(draw: Callable[[], Figure], file_format: str, dpi: int = 150) -> bytes:
+    with styled():
         figure, data = draw(), io.BytesIO()
-        figure.savefig(data, format=file_format, dpi=150, metadata=_METADATA[file_format])
+        figure.savefig(data, format=file_format, dpi=dpi, metadata=_METADATA[file_format])
     return data.getvalue()
 
 
@@ -68,7 +88,7 @@ def gallery(
     caption_lines = max(tile.caption.count("\n") + bool(tile.caption) for tile in tiles)
     row_inches = inches * min(2, height / width) + 0.18 * caption_lines + 0.1
     size = max(columns * (inches + 0.1), 0.1 * len(title)), rows * row_inches + 0.5
-    figure = Figure(size, layout="constrained")
+    figure = Drawing(size, layout="constrained")
     figure.suptitle(title)
     for place, tile in enumerate(tiles, 1):
         axes = figure.add_subplot(rows, columns, place, xticks=[], yticks=[], frame_on=False)

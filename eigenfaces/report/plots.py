@@ -1,7 +1,7 @@
 """Pictures of each step of a model."""
 
 from collections.abc import Callable
-from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -26,28 +26,27 @@ _VERDICT_TITLES = {
 }
 
 
-def save(
-    model: Model,
-    kind: str,
-    path: str,
-    probes: Pixels | None,
-    count: int | None,
-    embedding: str | None,
-) -> None:
-    if kind not in PLOTS:
+def drawn(model: Model, kind: str, path: str | None, **choices: Any) -> Figure:
+    """A plot, which is also saved if there is a `path`. Choices that are None were not given."""
+    if not (isinstance(kind, str) and kind in PLOTS):
         raise UsageError(f"A plot is one of {', '.join(PLOTS)}, not {kind!r}.")
-    file_format = result_files.suffix_of(path, canvas.FORMATS)
+    file_format = None if path is None else result_files.suffix_of(path, canvas.FORMATS)
     draw, takes = _KINDS[kind]
-    if "probe" in takes and (probes is None or len(probes) != 1):
-        raise UsageError(f"plot {kind} needs one image: eigenfaces plot {kind} PROBE.")
-    if count is not None and checked("count", count) > _MOST_TILES:
-        raise UsageError(f"`count` can be at most {_MOST_TILES}.")
-    given = {"probe": probes, "count": count, "embedding": embedding}
-    given = {name: value for name, value in given.items() if value is not None}
+    given = {name: value for name, value in choices.items() if value is not None}
+    if "probe" in takes and len(given.get("probe", ())) != 1:
+        raise UsageError(f"plot {kind} needs one image as its probe.")
     for name in given.keys() - takes:
-        raise UsageError(f"plot {kind} takes no {name}. Leave it out.")
-    picture = canvas.rendered(partial(draw, model, **given), file_format)
-    result_files.write(path, picture, model.gallery.faces.sources)
+        raise UsageError(f"plot {kind} takes no `{name}`. Leave it out.")
+    if {"count", "components"} <= given.keys():
+        raise UsageError("Give `count` or `components`, not both.")
+    if checked("count", given.get("count", 1)) > _MOST_TILES:
+        raise UsageError(f"`count` can be at most {_MOST_TILES}.")
+    with canvas.styled():
+        figure = draw(model, **given)
+    if path and file_format:
+        picture = canvas.rendered(lambda: figure, file_format)
+        result_files.write(path, picture, model.gallery.faces.sources)
+    return figure
 
 
 def mean(model: Model) -> Figure:
@@ -99,7 +98,7 @@ def spectrum(model: Model) -> Figure:
     shares = subspace.spectrum / subspace.total_variance
     counts, summed = np.arange(1, len(shares) + 1), shares.cumsum()
     kept = subspace.components + (model.space.recipe.drop or 0)
-    figure = Figure((9, 3.6), layout="constrained")
+    figure = canvas.Drawing((9, 3.6), layout="constrained")
     each, total = figure.subplots(1, 2)
     each.semilogy(counts, shares, color=BLUE)
     each.set(title="Contribution", xlabel="component", ylabel="share of the energy")
@@ -118,12 +117,21 @@ def spectrum(model: Model) -> Figure:
     return figure
 
 
-def reconstruction(model: Model, probe: Pixels, count: int = 7) -> Figure:
+def reconstruction(
+    model: Model, probe: Pixels, count: int = 7, components: list[int] | None = None
+) -> Figure:
     _grid(model, "a reconstruction")
     subspace, rows = _linear(model, "way back to pixels"), model.space.extractor(probe)
     per_component = len(subspace.basis) + model.gallery.codes.whole().size / subspace.components
     tiles = [_face(model, rows, "the probe")]
-    for kept in np.unique(np.geomspace(subspace.components, 1, count).round().astype(int)):
+    if components is None:
+        components = sorted({round(k) for k in np.geomspace(subspace.components, 1, count)})
+    if not 0 < len(components) <= _MOST_TILES or max(components) > subspace.components:
+        raise UsageError(
+            f"`components` takes 1 to {_MOST_TILES} numbers, each at most the model's "
+            f"{subspace.components:,}."
+        )
+    for kept in components:
         rebuilt = subspace.reconstruct(rows, kept)
         error = np.sqrt(np.mean((rebuilt - rows) ** 2))
         # The mean and the basis count too, and each number takes four bytes to a pixel's one.
@@ -161,7 +169,7 @@ def _grid(model: Model, what: str) -> tuple[int, int]:
     if model.space.extractor.grid is None:
         raise DataError(
             f"With {model.space.recipe.features} features, {what} is a list of local "
-            "measurements, not an image. Plot mean, match or scatter, or use a model with "
+            "measurements, not an image. Plot mean or match, or use a model with "
             "`features='pixels'`."
         )
     return model.space.extractor.grid
@@ -169,7 +177,7 @@ def _grid(model: Model, what: str) -> tuple[int, int]:
 
 def _linear(model: Model, what: str) -> Linear | RowWise:
     if isinstance(model.space.subspace, Kernel):
-        raise DataError(f"kpca works in a kernel's space, so it has no {what}. Use `method='pca'`.")
+        raise DataError(f"kpca works in a kernel's space, so it has no {what}. Use a pca model.")
     return model.space.subspace
 
 
@@ -178,7 +186,7 @@ _KINDS: dict[str, tuple[Callable[..., Figure], set[str]]] = {
     "differences": (differences, {"count"}),
     "eigenfaces": (eigenfaces, {"count"}),
     "spectrum": (spectrum, set()),
-    "reconstruction": (reconstruction, {"probe", "count"}),
+    "reconstruction": (reconstruction, {"probe", "count", "components"}),
     "match": (match, {"probe", "count"}),
     "scatter": (scatter, {"embedding"}),
 }

@@ -1,7 +1,6 @@
 """The gallery as points on a plane."""
 
 import os
-import warnings
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,14 +18,14 @@ _TITLES = {"isomap": "Isomap", "lle": "LLE", "laplacian": "Laplacian eigenmaps"}
 _MARKERS = "os^D"
 _PEOPLE_NAMED = 40
 _OUTLIERS = 5
-_MOST_EMBEDDED = 1500
+_FEWEST_EMBEDDED, _MOST_EMBEDDED = 5, 1500
 _NEIGHBORS = 20
 
 
 def scatter(model: Model, embedding: str = "components") -> Figure:
-    if embedding not in EMBEDDINGS:
+    if not (isinstance(embedding, str) and embedding in EMBEDDINGS):
         raise UsageError(f"`embedding` is one of {', '.join(EMBEDDINGS)}, not {embedding!r}.")
-    figure = Figure((9, 6), layout="constrained")
+    figure = canvas.Drawing((9, 6), layout="constrained")
     axes = figure.add_subplot()
     shown, points = (
         _on_components(model, axes)
@@ -60,40 +59,53 @@ def scatter(model: Model, embedding: str = "components") -> Figure:
 
 def _on_components(model: Model, axes: Axes) -> tuple[Integers, Floats]:
     subspace, codes = model.space.subspace, model.gallery.codes.whole()
-    if subspace.components < 2 or codes.shape[1] != subspace.components:
-        raise DataError(
-            "A scatter needs codes of two or more components with one number each, which this "
-            "model's are not. Add `embedding='isomap'`, or train with more `components`."
-        )
+    if codes.shape[1] != subspace.components:
+        advice = "Add `embedding='isomap'`" if len(codes) >= _FEWEST_EMBEDDED else "Use a pca model"
+        raise DataError(f"This model's components are not one number each. {advice}.")
+    if subspace.components == 1:  # as with Fisherfaces of two people
+        people = model.gallery.faces.labels
+        axes.set(title="The gallery on its one component", xlabel="component 1", ylabel="person")
+        axes.set(yticks=[], ylim=(people.max() + 1, -1))
+        return np.arange(len(codes)), np.column_stack([codes, people])
     x, y = (f"component {at + 1} ({subspace.contributions[at]:.1%} of the energy)" for at in (0, 1))
     axes.set(title="The gallery on its first two components", xlabel=x, ylabel=y)
     return np.arange(len(codes)), codes[:, :2]
 
 
 def _embedded(model: Model, embedding: str, axes: Axes) -> tuple[Integers, Floats]:
-    from sklearn import manifold
-
-    if len(model.gallery.faces) < 5 or model.index.codes.shape[1] < 2:
-        raise DataError(f"{_TITLES[embedding]} needs five faces and two components. Enroll more.")
+    if len(model.gallery.faces) < _FEWEST_EMBEDDED:
+        raise DataError(f"{_TITLES[embedding]} needs {_FEWEST_EMBEDDED} faces. Enroll more.")
     # People with many images first: single points show no structure.
     images_of_person = np.bincount(model.gallery.faces.labels)[model.gallery.faces.labels]
     shown = np.sort(np.argsort(-images_of_person, kind="stable")[:_MOST_EMBEDDED])
-    neighbors = min(_NEIGHBORS, len(shown) - 2)
-    embedder = {
-        "isomap": manifold.Isomap(n_neighbors=neighbors, eigen_solver="dense"),
-        "lle": manifold.LocallyLinearEmbedding(
-            n_neighbors=neighbors, eigen_solver="dense", reg=0.1
-        ),
-        "laplacian": manifold.SpectralEmbedding(n_neighbors=neighbors, random_state=0),
-    }[embedding]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # People are islands, so the graph is seldom connected.
-        points = embedder.fit_transform(model.index.codes[shown].astype(np.float64))
+    points = _unfolded(model.index.codes[shown].astype(np.float64), embedding)
     part = (
         "The gallery" if len(shown) == len(model.gallery.faces) else f"{len(shown):,} gallery faces"
     )
     axes.set(title=f"{part} through {_TITLES[embedding]}", xticks=[], yticks=[])
     return shown, points
+
+
+def _unfolded(codes: Floats, embedding: str) -> Floats:
+    from scipy.sparse import csgraph
+    from sklearn import decomposition, manifold, metrics
+
+    neighbors = min(_NEIGHBORS, len(codes) - 2)
+    if embedding == "lle":
+        codes = np.pad(codes, ((0, 0), (0, 1)))  # It refuses codes of one number.
+        lle = manifold.LocallyLinearEmbedding(n_neighbors=neighbors, eigen_solver="dense", reg=0.1)
+        return np.asarray(lle.fit_transform(codes))
+    gaps = metrics.euclidean_distances(codes) + 1e-6  # A gap of zero would be no edge.
+    # People are islands among the neighbours, so a spanning tree joins them.
+    near = gaps <= np.sort(gaps, axis=1)[:, [neighbors]]
+    edges = near | (csgraph.minimum_spanning_tree(gaps).toarray() > 0)
+    if embedding == "laplacian":
+        links = (edges + 1.0 * edges.T) / 2
+        return np.asarray(manifold.spectral_embedding(links, n_components=2, random_state=0))
+    # Isomap is classical scaling of the distances along the graph (Tenenbaum et al., 2000).
+    paths = csgraph.shortest_path(gaps * edges, directed=False)
+    scaling = decomposition.KernelPCA(2, kernel="precomputed", eigen_solver="dense")
+    return np.asarray(scaling.fit_transform(-(paths**2) / 2))
 
 
 def _name_outliers(
