@@ -1,17 +1,21 @@
 """Made-up faces, and ways to run the command line."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from click.testing import CliRunner
 from PIL import Image
 
 from eigenfaces.cli import main
 
 COMMAND = [sys.executable, "-m", "eigenfaces"]
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 
 
 def made_up(people=6, each=4, size=(20, 24), seed=0):
@@ -76,7 +80,7 @@ def refusal(*arguments, status=1):
 def process(*arguments, **options):
     """Run a command as a real process."""
     command = [*COMMAND, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
 
 
 def snapshot():

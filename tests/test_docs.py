@@ -1,11 +1,16 @@
 """The manual's commands and code run, its links lead somewhere, and it leaves no option out."""
 
+import doctest
+import os
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
 
 import click
+import nbclient
+import nbformat
 import pytest
 from PIL import Image
 
@@ -16,6 +21,8 @@ from support import run, scene, write_set
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "data/README.md"])
+REFERENCE = runpy.run_path(ROOT / "scripts/reference.py")
+PUBLIC = dict(REFERENCE["documented"]())
 
 
 def text_of(page):
@@ -72,4 +79,53 @@ def test_the_references_leave_nothing_out():
             assert all(flag in commands for flag in parameter.opts if flag.startswith("-"))
     assert all(text_of("docs/methods.md").count(f"| `{name}` |") == 2 for name in METHODS)
     public = [name for name in dir(eigenfaces.Recognizer) if not name.startswith("_")]
-    assert all(f"`{name}(" in text_of("docs/python.md") for name in public)
+    assert all(re.search(rf"`{name}\b", text_of("docs/python.md")) for name in public)
+
+
+def test_the_api_reference_is_current():
+    assert text_of("docs/reference.md") == REFERENCE["page"](), "run scripts/reference.py"
+
+
+@pytest.fixture(scope="module")
+def example_model(orl):
+    return eigenfaces.train(orl, exclude=["10.pgm", "s40"], components=40).model
+
+
+@pytest.mark.parametrize("name", [name for name in PUBLIC if ">>>" in (PUBLIC[name].__doc__ or "")])
+def test_the_docstrings_examples_hold(name, orl, example_model):
+    shutil.copytree(orl, "data/orl")
+    recognizer = eigenfaces.Recognizer(example_model)
+    recognizer.save("faces.model")
+    given = {"eigenfaces": eigenfaces, "recognizer": recognizer}
+    example = doctest.DocTestParser().get_doctest(PUBLIC[name].__doc__, given, name, None, None)
+    assert not doctest.DocTestRunner(verbose=False).run(example).failed
+
+
+def in_a_kernel(notebook):
+    """Each code cell's outputs. Its kernel imports the package that is under test."""
+    path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": path, "IPYTHONDIR": os.path.abspath("ipython")}
+    nbclient.NotebookClient(notebook, timeout=600).execute(env=environment)
+    return [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def pictures_in(outputs):
+    return sum("image/png" in each.get("data", ()) for each in outputs)
+
+
+def test_the_notebook_runs_and_shows_each_plot_once():
+    notebook = nbformat.read(ROOT / "docs/eigenfaces.ipynb", 4)
+    nbformat.validate(notebook)
+    assert not any(cell.get("outputs") for cell in notebook.cells)
+    for code in (
+        "import sys; assert 'matplotlib.pyplot' not in sys.modules",
+        "import matplotlib.pyplot as plt; plt.close(plt.figure())",
+        "recognizer.plot('mean')",
+    ):
+        notebook.cells.append(nbformat.v4.new_code_cell(code))
+    sources = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    outputs = in_a_kernel(notebook)
+    assert list(map(pictures_in, outputs)) == [source.count(".plot(") for source in sources]
+    cards = [each.data.get("text/html", "") for cell in outputs for each in cell if "data" in each]
+    for verdict in ("match", "unknown"):
+        assert any(f">{verdict}<" in card and "<img" in card for card in cards)

@@ -439,7 +439,7 @@ class Recognizer:
         Examples
         --------
         >>> recognizer.plot("eigenfaces", "basis.png", count=8)
-        >>> figure = recognizer.plot("reconstruction", probe="data/orl/s7/10.pgm", components=[5, 40])
+        >>> figure = recognizer.plot("reconstruction", probe="data/orl/s7/1.pgm", components=[5, 9])
         """
         from eigenfaces.report import plots
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 import eigenfaces
-from eigenfaces.cli import evaluate, output, recognize
+from eigenfaces.cli import boundary, evaluate, output, recognize
 from eigenfaces.core.text import some_of
 from eigenfaces.reading import orl_sample
 
@@ -31,7 +31,6 @@ def command(folder: Path) -> None:
 
     _step(f"train {faces} --exclude 10.pgm --exclude {_STRANGER} -m {path}")
     recognizer = eigenfaces.train(faces, exclude=["10.pgm", _STRANGER])
-    recognizer.save(path)
     output.model_summary(recognizer.info(), path, "table")
 
     probes = [str(folder / "orl" / name) for name in _PROBES]
@@ -43,6 +42,8 @@ def command(folder: Path) -> None:
     evaluation = eigenfaces.evaluate(faces, preset=["classic", "accurate"])
     evaluate.show(evaluation, "table")
     evaluation.write_report(report)
+    boundary.finish_once_committed()
+    recognizer.save(path)  # Last, so that an interrupted demo changes no model.
     output.say("")
     output.say(f"Open the report: {report}")
 

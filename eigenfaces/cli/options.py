@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,6 +12,7 @@ from eigenfaces.cli.parsing import Command as Command
 from eigenfaces.cli.parsing import expanded as expanded
 from eigenfaces.cli.parsing import option as option
 from eigenfaces.core import catalog
+from eigenfaces.core.recipe import OPTIONS, PRESET, flag
 
 if TYPE_CHECKING:
     ParamType = click.ParamType[Any]
@@ -23,8 +24,8 @@ Decorator = Callable[[Function], Function]
 
 DEFAULT_MODEL = "eigenfaces.model"
 
-_of_recipe = partial(option, section="The recipe")
-_of_method = partial(option, section="Options of single methods")
+_COMMONEST = ("preset", "method", "components", "energy", "detect")
+_COMPARABLE = ("preset", "method", "features", "metric", "components", "energy", "drop")
 _of_reading = partial(option, section="Reading the data")
 _rarely = partial(option, section="Seldom needed")
 
@@ -66,6 +67,31 @@ def _join_cluster(ctx: click.Context, param: click.Parameter, address: str | Non
         ctx.with_resource(eigenfaces.cluster(address))
 
 
+def recipe_option(name: str, several: bool = False, section: str | None = None) -> Any:
+    """The flag for an option, as `Recipe` declares it."""
+    kind, summary, choices, *_ = PRESET if name == "preset" else OPTIONS[name]
+    summary = re.sub(r"`(\w+)`", lambda keyword: flag(keyword[1]), summary)
+    if name == "method":
+        summary, choices = f"{summary} See `eigenfaces methods`.", [*choices, *["all"] * several]
+    elif choices:
+        summary += f" One of {', '.join(choices)}."
+    usual = "Options of some methods" if name in catalog.METHOD_OPTIONS else "More of the recipe"
+    settings: dict[str, Any] = {
+        "help": summary,
+        "section": section or ("Options" if name in _COMMONEST else usual),
+    }
+    if kind is bool:
+        return option(f"{flag(name)}/--no-{flag(name)[2:]}", default=None, **settings)
+    each = click.Choice(list(choices)) if choices else _TYPES.get(kind, click.STRING)
+    metavar = "NAME" if choices else {int: "K", float: "X"}.get(kind, each.name)
+    if several:
+        each, metavar = Several(each), metavar + ",..."
+        settings |= {"multiple": True, "callback": _joined}
+    return option(flag(name), type=each, metavar=metavar, **settings)
+
+
+_TYPES: dict[type, ParamType] = {int: click.INT, float: click.FLOAT, tuple: Size()}
+
 data = click.argument("data", nargs=-1, required=True, callback=expanded)
 model = click.option(
     "-m",
@@ -86,15 +112,7 @@ output_format = click.option(
 exclude = _of_reading(
     "--exclude", multiple=True, metavar="GLOB", help="Leave out matching files; repeatable."
 )
-detect = click.option(
-    "--detect/--no-detect", default=None, help="Find the faces in whole photos, or take them whole."
-)
-false_accept = partial(
-    option,
-    "--false-accept",
-    type=float,
-    help="Share of strangers that may be a match. [default: 0.01]",
-)
+detect = recipe_option("detect")
 scheduler = _rarely(
     "--scheduler",
     metavar="ADDRESS",
@@ -117,39 +135,5 @@ reading = _together(
 
 def recipe(*, comparing: bool = False) -> Decorator[Any]:
     """The options of a `Recipe`. When `comparing`, the main ones take several values."""
-
-    def main(name: str, kind: ParamType, summary: str, section: str = "The recipe") -> Any:
-        metavar = {"integer": "K", "float": "SHARE"}.get(kind.name, "NAME")
-        settings = {"type": kind, "metavar": metavar}
-        if comparing:
-            settings = {"type": Several(kind), "metavar": metavar + ",..."}
-            settings |= {"multiple": True, "callback": _joined}
-        return option(name, help=summary, section=section, **settings)
-
-    def listed(name: str, choices: Collection[str], section: str = "The recipe") -> Any:
-        return main(name, click.Choice(list(choices)), f"One of {', '.join(choices)}.", section)
-
-    methods = click.Choice([*catalog.METHODS, *(["all"] if comparing else [])])
-    return _together(
-        listed("--preset", catalog.PRESETS, "Options"),
-        main("--method", methods, "See `eigenfaces methods`. [default: pca]", "Options"),
-        detect,
-        listed("--features", catalog.FEATURES),
-        listed("--metric", catalog.METRICS),
-        main("--energy", click.FLOAT, "Share of the variance to keep. [default: 0.99]"),
-        main("--components", click.INT, "Components to keep, in place of --energy."),
-        main("--drop", click.INT, "Leading components to drop; they often hold light."),
-        _of_recipe("--size", type=Size(), help="Size of the faces. [default: their own]"),
-        _of_recipe("--align/--no-align", default=None, help="Warp each face onto the mean face."),
-        _of_recipe("--mirror/--no-mirror", default=None, help="Use each mirror image too."),
-        _of_recipe("--select", type=click.Choice(catalog.SELECTIONS), help="Choose pixels first."),
-        _of_recipe("--keep", type=float, help="Share of the pixels to select. [default: 0.5]"),
-        false_accept(section="The recipe"),
-        _of_recipe("--seed", type=int, help="Seed of all that is random. [default: 0]"),
-        _of_method("--pca-components", type=int, help="Size of the PCA step before a method."),
-        _of_method("--shrinkage", type=float, help="rlda: pull of the scatter toward a sphere."),
-        _of_method("--neighbors", type=int, help="lpp, npe: neighbours in the graph."),
-        _of_method("--kernel", type=click.Choice(catalog.KERNELS), help="kpca: the kernel."),
-        _of_method("--gamma", type=float, help="kpca: the kernel's scale."),
-        _of_method("--degree", type=int, help="kpca: the polynomial's degree."),
-    )
+    names = [*_COMMONEST, *(name for name in OPTIONS if name not in _COMMONEST)]
+    return _together(*(recipe_option(name, comparing and name in _COMPARABLE) for name in names))

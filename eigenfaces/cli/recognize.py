@@ -31,7 +31,7 @@ _ANSWERS_PER_TABLE = 500
 @options.detect
 @click.option("--annotate", metavar="FOLDER", help="Save the photos there, with faces named.")
 @click.option("--closed-set", is_flag=True, help="Always name the nearest person.")
-@options.false_accept()
+@options.recipe_option("false_accept", section="Options")
 @options.exclude
 @options.scheduler
 @options.output_format

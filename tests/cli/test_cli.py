@@ -1,7 +1,6 @@
 import csv
 import io
 import os
-import pty
 import shutil
 import signal
 import subprocess
@@ -14,7 +13,7 @@ from scipy.io import loadmat
 
 import eigenfaces
 from eigenfaces.cli import main
-from support import COMMAND, made_up, process, record, records, refusal, run, snapshot, write_set
+from support import COMMAND, made_up, posix_only, process, record, records, refusal, run, snapshot, write_set
 
 
 def test_train_says_what_it_built(faces):
@@ -33,7 +32,8 @@ def test_recognize_keeps_input_order_and_lists_distinct_people(trained):
     assert [each["person"] for each in answers] == ["p3", "p1", "p1", "p1", "p1"]
     first = answers[0]
     assert first.keys() == {"probe", "verdict", "person", "distance", "candidates"}
-    assert first["candidates"][0]["image"] == first["probe"] == "faces/p3/2.png"
+    assert first["candidates"][0]["image"] == first["probe"]
+    assert Path(first["probe"]) == Path("faces/p3/2.png")
     assert len({each["person"] for each in first["candidates"]}) == 3
     distances = [each["distance"] for each in first["candidates"]]
     assert distances == sorted(distances)
@@ -49,10 +49,11 @@ def test_a_bad_probe_is_a_row_and_the_batch_goes_on(trained):
 
 
 def test_the_model_comes_from_the_environment(faces, monkeypatch):
-    monkeypatch.setenv("EIGENFACES_MODEL", "odd ?#% name.db")
+    name = "odd #% name.db" if os.name == "nt" else "odd ?#% name.db"
+    monkeypatch.setenv("EIGENFACES_MODEL", name)
     run("train", "faces")
-    assert record("info")["model"] == "odd ?#% name.db"
-    assert Path("odd ?#% name.db").exists()
+    assert record("info")["model"] == name
+    assert Path(name).exists()
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,7 @@ def test_an_option_that_does_not_apply_is_wrong_usage(trained, arguments):
     assert snapshot() == before
 
 
-@pytest.mark.parametrize("command", ["", *main.commands])
+@pytest.mark.parametrize("command", ["", *main.list_commands(None)])
 def test_every_help_has_an_example(command):
     assert f"Example:\n    eigenfaces {command}" in run(*command.split(), "--help").stdout
 
@@ -145,6 +146,7 @@ def test_the_main_commands_import_nothing_heavy(faces, preset):
     assert not imported_by("recognize", "faces") & {*heavy, "eigenfaces.methods"}
 
 
+@posix_only
 def test_a_closed_pipe_ends_quietly(trained):
     reader, writer = os.pipe()
     os.close(reader)
@@ -153,6 +155,7 @@ def test_a_closed_pipe_ends_quietly(trained):
     assert done.stderr == b""
 
 
+@posix_only
 def test_ctrl_c_ends_quietly(trained):
     os.mkfifo("slow.png")
     child = subprocess.Popen([*COMMAND, "recognize", "slow.png"], stderr=subprocess.PIPE)
@@ -162,11 +165,12 @@ def test_ctrl_c_ends_quietly(trained):
     assert child.returncode == 130
 
 
+@posix_only
 def test_progress_bars_show_on_a_terminal_only(faces):
     script = "from eigenfaces.cli import boundary, main; boundary._SECONDS_BEFORE_BAR = -1; main()"
     command = [sys.executable, "-c", script, "train", "faces"]
     assert subprocess.run(command, capture_output=True).stderr == b""
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
     assert b"Calibrating" in os.read(screen, 10_000)
 
@@ -208,7 +212,7 @@ def test_export(trained, file):
     np.testing.assert_allclose(saved["loadings"], loadings, atol=1e-2)
     assert saved["contribution_rates"].sum() == pytest.approx(record("info")["energy"])
     assert list(saved["labels"][3:5]) == ["Zoë 李", "p2"]
-    assert os.stat(file).st_mode & 0o077 == 0
+    assert os.name == "nt" or os.stat(file).st_mode & 0o077 == 0
 
 
 def test_no_output_overwrites_an_input_or_a_model(faces):
@@ -238,8 +242,8 @@ def test_demo():
     result = run("demo", "here")
     assert len(list(Path("here/orl").glob("*/*.pgm"))) == 398
     assert "s8/10.pgm, s9/8.pgm" in result.stdout
-    assert result.stdout.endswith("here/report.html\n")
-    assert "Face recognition report" in Path("here/report.html").read_text()
+    assert result.stdout.endswith(f"{Path('here/report.html')}\n")
+    assert "Face recognition report" in Path("here/report.html").read_text("utf-8")
 
 
 def test_the_demo_repairs_its_copy_to_the_original(orl, public_sets):

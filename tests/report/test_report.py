@@ -110,7 +110,7 @@ def test_the_report_stays_small_with_thousands_of_people():
     images = generator.integers(0, 256, (4000, 10, 10), np.uint8)
     eigenfaces.evaluate(images, np.arange(4000) // 2).write_report("report.html")
     assert Path("report.html").stat().st_size < 2e6
-    assert Path("report.html").read_text().count("<tr>") < 400
+    assert Path("report.html").read_text("utf-8").count("<tr>") < 400
 
 
 @pytest.mark.parametrize("width", [1200, 360])
@@ -141,7 +141,7 @@ def test_the_report_in_a_browser(page, width):
     ]
     flags += [
         f"--user-data-dir={Path('profile').resolve()}",
-        *["--no-sandbox"] * (os.geteuid() == 0),
+        *["--no-sandbox"] * (os.name == "posix" and os.geteuid() == 0),
     ]
     command = [browser, *flags, Path("frame.html").resolve().as_uri()]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
