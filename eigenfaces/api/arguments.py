@@ -34,8 +34,8 @@ def person(name: str, value: object) -> str:
 
 def several(value: Any) -> list[Any]:
     """One value or many, as a list."""
-    many = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1)
-    return list(value) if many else [value]
+    single = isinstance(value, str | bytes | dict) or getattr(value, "shape", None) == ()
+    return list(value) if isinstance(value, Iterable) and not single else [value]
 
 
 def reading(options: dict[str, Any], model_path: str | None = None) -> Reading:

@@ -32,7 +32,7 @@ _KEYWORD = re.compile(r"`([a-z_]+)(?:=(True|False|'[^'`]*'|[^`]+))?`")
 class Boundary(click.Group):
     """Turns each expected failure into one line and an exit status."""
 
-    def main(self, args: Sequence[str] | None = None, *more: Any, **settings: Any) -> Any:  # type: ignore[override]
+    def main(self, args: Sequence[str] | None = None, *more: Any, **settings: Any) -> Any:
         # Given no arguments, click would expand wildcards on Windows, even in `--exclude "s3*"`.
         args = parsing.at_home(sys.argv[1:]) if args is None else args
         return copy_context().run(super().main, args, *more, **settings)
@@ -69,7 +69,8 @@ def finish_once_committed() -> None:
 
     if threading.current_thread() is threading.main_thread():
         ctx, handler = click.get_current_context().find_root(), signal.getsignal(signal.SIGINT)
-        storage.around_commit.set(_point_of_no_return)
+        if hasattr(storage, "around_commit"):
+            storage.around_commit.set(_point_of_no_return)
         if ctx.obj is not OWN_PROCESS:
             ctx.call_on_close(lambda: signal.signal(signal.SIGINT, handler))
 

@@ -67,17 +67,18 @@ def _join_cluster(ctx: click.Context, param: click.Parameter, address: str | Non
         ctx.with_resource(eigenfaces.cluster(address))
 
 
-def recipe_option(name: str, several: bool = False, section: str | None = None) -> Any:
+def recipe_option(name: str, several: bool = False, section: str | None = None) -> Decorator[Any]:
     """The flag for an option, as `Recipe` declares it."""
     kind, summary, choices, *_ = PRESET if name == "preset" else OPTIONS[name]
     summary = re.sub(r"`(\w+)`", lambda keyword: flag(keyword[1]), summary)
+    text, bracket, default = summary.partition("[")
     if name == "method":
-        summary, choices = f"{summary} See `eigenfaces methods`.", [*choices, *["all"] * several]
-    elif choices:
-        summary += f" One of {', '.join(choices)}."
+        listing, choices = "See `eigenfaces methods`.", [*choices, *["all"] * several]
+    else:
+        listing = f"One of {', '.join(choices)}." if choices else ""
     usual = "Options of some methods" if name in catalog.METHOD_OPTIONS else "More of the recipe"
     settings: dict[str, Any] = {
-        "help": summary,
+        "help": " ".join(filter(None, [text.strip(), listing, bracket + default])),
         "section": section or ("Options" if name in _COMMONEST else usual),
     }
     if kind is bool:

@@ -13,7 +13,18 @@ from scipy.io import loadmat
 
 import eigenfaces
 from eigenfaces.cli import main
-from support import COMMAND, made_up, posix_only, process, record, records, refusal, run, snapshot, write_set
+from support import (
+    COMMAND,
+    made_up,
+    posix_only,
+    process,
+    record,
+    records,
+    refusal,
+    run,
+    snapshot,
+    write_set,
+)
 
 
 def test_train_says_what_it_built(faces):
