@@ -149,7 +149,9 @@ def calls(recognizer):
 
 
 @pytest.mark.parametrize(
-    "wrong", [None, 2.5, object(), np.array([0.5, 1.5]), [None, None], {"a": None}], ids=repr
+    "wrong",
+    [None, 2.5, object(), np.array([0.5, 1.5]), [None, None], {"a": None}],
+    ids=lambda value: type(value).__name__,
 )
 def test_a_wrong_type_is_our_error(recognizer, wrong):
     recognizer.save("saved.model")
