@@ -44,15 +44,21 @@ class _Pool:
 
 
 class _OneBlasThread:
-    """BLAS has one limit for the whole process, so the last task to end puts it back."""
+    """BLAS has one limit for the whole process, so the last task to end puts it back.
+
+    threadpoolctl lets only the thread that set a limit lift it, so one thread does both.
+    """
 
     def __init__(self) -> None:
         self._lock, self._running = Lock(), 0
 
     def run(self, blas: Any, work: Callable[[Task], Outcome], task: Task) -> Outcome:
+        from concurrent.futures import ThreadPoolExecutor
+
         with self._lock:
             if not self._running:
-                self._limit = blas.limit(limits=1)
+                self._keeper = ThreadPoolExecutor(1)
+                self._limit = self._keeper.submit(blas.limit, limits=1).result()
             self._running += 1
         try:
             return work(task)
@@ -60,7 +66,8 @@ class _OneBlasThread:
             with self._lock:
                 self._running -= 1
                 if not self._running:
-                    self._limit.restore_original_limits()
+                    self._keeper.submit(self._limit.restore_original_limits)
+                    self._keeper.shutdown()
 
 
 _one_blas_thread = _OneBlasThread()

@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np  # noqa: F401 - loads BLAS
 import pytest
@@ -15,8 +16,12 @@ def limits(monkeypatch):
     blas = ThreadpoolController().select(user_api="blas")
     if not blas.info():
         pytest.skip("this BLAS has no thread limit")
-    with blas.limit(limits=2):
-        yield lambda: {each["num_threads"] for each in blas.info()}
+    # While the thread that set a limit lives, threadpoolctl lets no other change it.
+    with ThreadPoolExecutor(1) as thread:
+        limit = thread.submit(blas.limit, limits=2).result()
+    yield lambda: {each["num_threads"] for each in blas.info()}
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(limit.restore_original_limits)
 
 
 def test_overlapping_calls_leave_the_blas_limit_as_it_was(limits):
