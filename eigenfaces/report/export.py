@@ -24,7 +24,7 @@ def write(model: Model, path: str) -> None:
         savemat(buffer, arrays | cells, oned_as="column")  # type: ignore[arg-type]
     else:
         np.savez(buffer, **arrays)
-    result_files.write(path, buffer.getvalue(), model.gallery.faces.sources, private=True)
+    result_files.write(path, buffer.getvalue(), model.gallery.faces.sources)
 
 
 def arrays_of(model: Model) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Writing result files, never over an input, a photo or a model."""
+"""Writing result files: private, and never over an input, a photo or a model."""
 
 import os
 import re
@@ -7,11 +7,17 @@ from contextlib import suppress
 
 from eigenfaces.errors import InputError, UsageError
 from eigenfaces.reading.entries import looks_like_image
+from eigenfaces.storage import privacy
+from eigenfaces.storage.sources import ROW_OF_FILE
 
 # Pictures carry this in their metadata, so that a later run may replace them and nothing else.
 MARK = "Drawn by eigenfaces"
 
-_ROW_OF_FILE = re.compile(r"\[\d+\]$")
+_HEAD_BYTES = 1024
+# Faces are read from no such file, unless it is an image.
+_NEVER_DATA = (".html", ".json", ".pdf", ".png", ".svg")
+# The name of the first array of an .npz or a .mat file, or the first word of a text.
+_FIRST_NAME = re.compile(rb"(?:PK\x03\x04.{26}|MATLAB.{170})?\W*(\w*)", re.DOTALL)
 
 
 def suffix_of(path: str, allowed: Collection[str]) -> str:
@@ -21,39 +27,49 @@ def suffix_of(path: str, allowed: Collection[str]) -> str:
     return suffix
 
 
-def check(path: str, inputs: Iterable[str] = ()) -> None:
-    """Refuse a path that cannot, or must not, be written."""
+def check(path: str, inputs: Iterable[str] = (), data: bytes | None = None) -> None:
+    """Refuse a path that cannot, or must not, be written, with `data` if that is known."""
     if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
         raise InputError(f"{path} is a folder, or lies in one that does not exist. Give a file.")
     if not os.path.isfile(path):
         return
     with open(path, "rb") as file:
-        head = file.read(1024)
+        head = file.read(_HEAD_BYTES)
     if head.startswith(b"SQLite format"):
         what = "a model"
     elif _is_among(path, inputs):
         what = "one of the inputs"
     elif looks_like_image(head) and MARK.encode() not in head:
         what = "an image that eigenfaces did not draw"
+    elif data and _may_hold_faces(path, head) and _first_name(head) != _first_name(data):
+        # `inputs` cannot tell: they may be relative to another folder, and name no list.
+        what = "no earlier result of this kind, and may be training data"
     else:
         return
     raise InputError(f"{path} is {what}, so it is not overwritten. Give another name.")
 
 
-def write(path: str, data: bytes, inputs: Iterable[str] = (), *, private: bool = False) -> None:
-    check(path, inputs)
+def write(path: str, data: bytes, inputs: Iterable[str] = (), *, private: bool = True) -> None:
+    check(path, inputs, data)
     try:
-        with open(path, "wb") as file:
-            if private:
-                os.chmod(path, 0o600)
+        with open(path, "wb", opener=privacy.opener if private else None) as file:
             file.write(data)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}. Give another.") from error
 
 
+def _may_hold_faces(path: str, head: bytes) -> bool:
+    one_line = len(head) < _HEAD_BYTES and head.isascii() and len(head.splitlines()) < 2
+    return not (one_line or os.path.realpath(path).lower().endswith(_NEVER_DATA))
+
+
+def _first_name(content: bytes) -> bytes:
+    return next(_FIRST_NAME.finditer(content))[1]
+
+
 def _is_among(path: str, inputs: Iterable[str]) -> bool:
     target = os.stat(path)
-    for each in {_ROW_OF_FILE.sub("", source) for source in inputs}:
+    for each in {ROW_OF_FILE.sub("", source) for source in inputs}:
         with suppress(OSError, ValueError):
             if os.path.samestat(os.stat(each), target):
                 return True

@@ -1,0 +1,24 @@
+"""From each earlier format to the next. A step changes the manifest in memory, never the file."""
+
+from eigenfaces.storage.database import FORMAT_VERSION
+from eigenfaces.storage.manifest import Node, pick
+
+
+def _from_1(old: Node) -> Node:
+    """Format 1 had the parts side by side, and did not say where relative sources start."""
+    return {
+        "space": pick(old, "recipe extractor subspace metric mean_face"),
+        "gallery": pick(old, "faces codes fitted enrolled"),
+        "judge": pick(old, "face_test calibration outlines"),
+        "folders": [[None, len(old["fitted"])]],
+    }
+
+
+_STEPS = {1: _from_1}
+
+
+def migrated(manifest: Node, version: int) -> Node:
+    """A manifest of format `version`, in the current format."""
+    for step in range(version, FORMAT_VERSION):
+        manifest = _STEPS[step](manifest)
+    return manifest
