@@ -88,7 +88,8 @@ def _when_unlocked(
     with explained(path):
         for attempt in count():
             try:
-                return step(connection)
+                step(connection)
+                break
             except sqlite3.OperationalError as error:
                 if _code(error) != sqlite3.SQLITE_BUSY:
                     raise

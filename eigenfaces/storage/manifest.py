@@ -10,7 +10,7 @@ from eigenfaces.core.subspace import Kernel, Linear, RowWise, Subspace
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.features.extractor import Extractor
 from eigenfaces.features.outlines import FaceTest
-from eigenfaces.matching.search import Metric
+from eigenfaces.matching.metrics import Metric
 from eigenfaces.model.face_space import FaceSpace
 from eigenfaces.model.gallery import Gallery
 from eigenfaces.model.model import Model
@@ -20,19 +20,13 @@ from eigenfaces.verdicts.thresholds import Calibration
 # An object of the manifest. Its values are JSON's, arrays or `Blocks`.
 Node: TypeAlias = dict[str, Any]
 
+# The keys of the parts whose classes take the same names.
 _RECIPE = (
     "method features metric energy components drop align mirror select keep pca_components "
     "shrinkage neighbors kernel gamma degree size detect seed false_accept"
 )
 _PROJECTION = "mean basis eigenvalues total_variance energy spectrum"
-_SUBSPACES: dict[str, tuple[type[Subspace], str]] = {
-    "Linear": (Linear, f"{_PROJECTION} noise_variance"),
-    "RowWise": (RowWise, _PROJECTION),
-    "Kernel": (Kernel, f"{_PROJECTION} columns landmarks kernel_mean gamma degree"),
-}
-_EXTRACTOR = "kind mirror width height template"
-_METRIC = "name whitening runs"
-_FACES = "people sources digests pixels"
+_KERNEL = "columns landmarks kernel_mean gamma degree"
 _FACE_TEST = "layout alien_below doubtful_below faint_below"
 _CALIBRATION = (
     "images caveat rivals trial_gallery tail_share tail_start tail_scale tail_people "
@@ -57,29 +51,54 @@ def write(model: Model) -> Node:
 
 
 def read_space(node: Node) -> FaceSpace:
-    kind, keys = _SUBSPACES[node["subspace"]["type"]]
+    features, metric = node["extractor"], node["metric"]
+    size = features["width"], features["height"]
     return FaceSpace(
         recipe=Recipe(**pick(node["recipe"], _RECIPE)),
-        extractor=Extractor(**pick(node["extractor"], _EXTRACTOR)),
-        subspace=kind(**pick(node["subspace"], keys)),
-        metric=Metric(**pick(node["metric"], _METRIC)),
+        extractor=Extractor(features["kind"], features["mirror"], *size, features["template"]),
+        subspace=_read_subspace(node["subspace"]),
+        metric=Metric(metric["name"], metric["whitening"], metric["runs"]),
         mean_face=node["mean_face"],
     )
 
 
 def write_space(space: FaceSpace) -> Node:
-    [name] = (name for name, (kind, _) in _SUBSPACES.items() if type(space.subspace) is kind)
+    extractor, metric = space.extractor, space.metric
     return {
         "recipe": _node(space.recipe, _RECIPE),
-        "extractor": _node(space.extractor, _EXTRACTOR),
-        "subspace": {"type": name, **_node(space.subspace, _SUBSPACES[name][1])},
-        "metric": _node(space.metric, _METRIC),
+        "extractor": {
+            "kind": extractor.kind,
+            "mirror": extractor.mirror,
+            "width": extractor.width,
+            "height": extractor.height,
+            "template": extractor.template,
+        },
+        "subspace": _write_subspace(space.subspace),
+        "metric": {"name": metric.name, "whitening": metric.whitening, "runs": metric.runs},
         "mean_face": space.mean_face,
     }
 
 
+def _read_subspace(node: Node) -> Subspace:
+    shared = pick(node, _PROJECTION)
+    if node["type"] == "Linear":
+        return Linear(**shared, noise_variance=node["noise_variance"])
+    if node["type"] == "Kernel":
+        return Kernel(**shared, **pick(node, _KERNEL))
+    return RowWise(**shared)
+
+
+def _write_subspace(subspace: Subspace) -> Node:
+    shared = _node(subspace, _PROJECTION)
+    if isinstance(subspace, Linear):
+        return {"type": "Linear", **shared, "noise_variance": subspace.noise_variance}
+    if isinstance(subspace, Kernel):
+        return {"type": "Kernel", **shared, **_node(subspace, _KERNEL)}
+    return {"type": "RowWise", **shared}
+
+
 def read_gallery(node: Node) -> Gallery:
-    faces = Faces(**pick(node["faces"], _FACES))
+    faces = Faces(node["people"], node["sources"], node["digests"], node["pixels"])
     return Gallery(
         faces=faces, codes=node["codes"], fitted=node["fitted"], enrolled=node["enrolled"]
     )
@@ -87,7 +106,10 @@ def read_gallery(node: Node) -> Gallery:
 
 def write_gallery(gallery: Gallery) -> Node:
     return {
-        "faces": _node(gallery.faces, _FACES),
+        "people": gallery.faces.people,
+        "sources": gallery.faces.sources,
+        "digests": gallery.faces.digests,
+        "pixels": gallery.faces.pixels,
         "codes": gallery.codes,
         "fitted": gallery.fitted,
         "enrolled": gallery.enrolled,

@@ -8,7 +8,7 @@ def _from_1(old: Node) -> Node:
     """Format 1 had the parts side by side, and did not say where relative sources start."""
     return {
         "space": pick(old, "recipe extractor subspace metric mean_face"),
-        "gallery": pick(old, "faces codes fitted enrolled"),
+        "gallery": old["faces"] | pick(old, "codes fitted enrolled"),
         "judge": pick(old, "face_test calibration outlines"),
         "folders": [[None, len(old["fitted"])]],
     }

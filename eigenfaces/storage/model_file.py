@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import Context
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -47,18 +47,22 @@ def opened(path: str, *, write: bool) -> Iterator[Draft]:
             _write(tables, draft.model, earlier)
 
 
-def save(model: Model, path: str, *, force: bool = False, known: Model | None = None) -> None:
+def save(
+    model: Model, path: str, *, force: bool = False, known: Model | None = None
+) -> list[str] | None:
     """Write a whole model over an earlier one, unless faces would be lost.
 
     `known` is the state that `model` was edited from, whose faces may have been removed on purpose.
+    Returns the person of each face in the model that was replaced, if there was a readable one.
     """
     copy_blocks(manifest.write(model))
     try:
         with _created(path):
             try:
-                _replace(model, path, force, known)
+                return _replace(model, path, force, known)
             except database.UnreadableError as error:
                 _replace_unreadable(model, path, force, error)
+                return None
     except OSError as error:
         raise ModelError(
             f"{path} cannot be written: {error.strerror}. Check it and its folder."
@@ -69,8 +73,9 @@ def save(model: Model, path: str, *, force: bool = False, known: Model | None = 
 def _created(path: str) -> Iterator[None]:
     """Make the file if there is none, and take it away again if it gets no model."""
     created = False
-    with suppress(FileExistsError), open(os.path.realpath(path), "xb", opener=privacy.opener):
-        created = True
+    if not os.path.isdir(path):
+        with suppress(FileExistsError), open(os.path.realpath(path), "xb", opener=privacy.opener):
+            created = True
     try:
         yield
     except BaseException:
@@ -85,13 +90,15 @@ def _holds_model(path: str) -> bool:
     return False
 
 
-def _replace(model: Model, path: str, force: bool, known: Model | None) -> None:
+def _replace(model: Model, path: str, force: bool, known: Model | None) -> list[str] | None:
     with Tables.of(path, write=True) as tables, database.explained(path):
         empty, earlier = database.is_empty(tables.connection), None
         if not (empty or database.is_ours(tables.connection)):
             raise database.not_a_model(path)
-        if not (empty or force):
-            earlier = _read(tables)
+        if not empty:
+            with suppress(database.UnreadableError) if force else nullcontext():
+                earlier = _read(tables)
+        if earlier and not force:
             if known is None:
                 sources.check_nothing_lost(path, earlier, model)
             elif not _same_faces(known, earlier.model):
@@ -102,6 +109,7 @@ def _replace(model: Model, path: str, force: bool, known: Model | None) -> None:
         database.reset(tables.connection)
         privacy.restrict(path)
         _write(tables, model, earlier if known else None)
+    return earlier.model.gallery.faces.people if earlier else None
 
 
 def _replace_unreadable(model: Model, path: str, force: bool, error: ModelError) -> None:

@@ -13,7 +13,8 @@ def opener(path: str, flags: int) -> int:
     try:
         if stat.S_ISREG(os.fstat(descriptor).st_mode):  # not a pipe or a terminal
             restrict(path)
-            os.ftruncate(descriptor, 0)
+            if flags & os.O_TRUNC:
+                os.ftruncate(descriptor, 0)
     except OSError:
         os.close(descriptor)
         raise

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+from PIL import Image, ImageDraw, ImageFilter
 
 import eigenfaces
 from eigenfaces.storage.database import FORMAT_VERSION
@@ -14,15 +15,45 @@ RECIPES = {
     "accurate": {"preset": "accurate", "components": 4},
     "kpca": {"method": "kpca", "metric": "mahalanobis"},
     "2dpca": {"method": "2dpca"},
+    "detect": {"detect": True, "size": (24, 28)},
 }
+
+
+def drawn(person, shot):
+    """A cartoon of a face, which the detector finds."""
+    looks, chance = np.random.default_rng(person), np.random.default_rng([person, shot])
+    photo = Image.new("L", (128, 128), 90)
+    x, y = 64 + chance.integers(-4, 5), 64 + chance.integers(-4, 5)
+
+    def oval(right, down, a, b, grey):
+        box = [x + right - a, y + down - b, x + right + a, y + down + b]
+        ImageDraw.Draw(photo).ellipse(box, fill=int(grey))
+
+    skin = looks.integers(165, 215) + chance.integers(-6, 7)
+    gap, mouth = looks.integers(13, 18), looks.integers(21, 28)
+    oval(0, -8, 38, 42, looks.integers(20, 80))
+    oval(0, 2, looks.integers(31, 37), 42, skin)
+    brow, eye = looks.integers(16, 20), looks.integers(6, 9)
+    for side in (-gap, gap):
+        oval(side, -9, 11, 6, skin - 50)
+        oval(side, -9, eye, 3, 40)
+        oval(side, -brow, 10, 1, 60)
+    oval(0, 0, 3, 10, skin + 25)
+    oval(0, 12, looks.integers(5, 9), 2, skin - 70)
+    oval(0, mouth, looks.integers(9, 16), 2 + chance.integers(0, 2), 75)
+    return np.asarray(photo.filter(ImageFilter.GaussianBlur(1.5)))
+
 
 folder = Path(__file__).parent / str(FORMAT_VERSION)
 folder.mkdir()  # A released format's fixtures are never made again.
-images, names = made_up(6, 3, (12, 14))
-gallery, people = np.delete(images, np.s_[::3], 0), np.delete(names, np.s_[::3])
-np.savez(folder / "probes.npz", images=images[::3])
+crops, names = made_up(6, 3, (12, 14))
+photos = np.array([drawn(person, shot) for person in range(1, 7) for shot in range(3)])
+np.savez(folder / "probes.npz", images=crops[::3])
+np.savez_compressed(folder / "photos.npz", images=photos[::3])
 answers = {}
 for name, options in RECIPES.items():
+    images = photos if options.get("detect") else crops
+    gallery, people = np.delete(images, np.s_[::3], 0), np.delete(names, np.s_[::3])
     recognizer = eigenfaces.train(gallery[:10], people[:10], **options)
     recognizer.enroll(gallery[10:], "Zoë", refit=False)
     recognizer.save(folder / f"{name}.model")

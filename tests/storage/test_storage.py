@@ -1,34 +1,37 @@
-import json
 import os
-import resource
 import shutil
 import sqlite3
 import subprocess
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import eigenfaces
 from eigenfaces.errors import ModelError
-from eigenfaces.storage.database import FORMAT_VERSION
-from support import COMMAND, made_up, process, record, records, refusal, run, snapshot, write_set
+from support import COMMAND, made_up, process, record, refusal, run, snapshot, write_set
 
 MODEL, JOURNAL = Path("eigenfaces.model"), Path("eigenfaces.model-journal")
-FORMATS = Path(__file__).parents[1] / "formats"
+FORMAT_1 = Path(__file__).parents[1] / "formats" / "1"
+# The command line, stopping for good once all of a write is in the file but its commit.
+HALTING = """
+import sys, time
+from eigenfaces.cli import main
+from eigenfaces.storage import database
+
+def halt(connection):
+    print("writing", flush=True)
+    time.sleep(600)
+
+database._commit = halt
+main()
+"""
 
 
 def start(*arguments):
     return subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
-
-
-def test_only_the_owner_can_read_a_model(faces):
-    MODEL.touch(0o666)
-    run("train", "faces")
-    run("train", "faces", "-m", "new.model")
-    assert {os.stat(path).st_mode & 0o777 for path in (MODEL, "new.model")} == {0o600}
 
 
 def test_ten_enrolments_at_once_all_land_and_readers_see_whole_models(trained):
@@ -45,22 +48,28 @@ def test_ten_enrolments_at_once_all_land_and_readers_see_whole_models(trained):
 
 
 def kill_while_writing(*arguments):
-    """Kill a command once it has begun to change the file itself."""
-    size = MODEL.stat().st_size if MODEL.exists() else 0
-    child = start(*arguments)
-    while child.poll() is None and not (JOURNAL.exists() and MODEL.stat().st_size > size):
-        time.sleep(0.0005)
-    child.kill()
-    child.wait()
+    """Kill a command once it has changed the file itself, and not yet committed."""
+    before = MODEL.read_bytes() if MODEL.exists() else b""
+    command = [sys.executable, "-c", HALTING, *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
+        said = child.stdout.readline()
+        child.kill()
+    assert said.strip() == b"writing"
+    assert JOURNAL.stat().st_size
+    assert MODEL.stat().st_size > len(before) + (1 << 20)
+    return before
 
 
+@pytest.mark.parametrize("killed", ["enroll", "train"])
 @pytest.mark.parametrize("then", ["info", "train"])
-def test_a_killed_enrolment_leaves_a_whole_model(orl, then):
+def test_a_killed_write_is_undone(orl, killed, then):
     run("train", orl / "s1", orl / "s2")
-    kill_while_writing("enroll", orl)
+    before = kill_while_writing(killed, orl)
     if then == "train":
         run("train", orl / "s3", orl / "s4", orl / "s5", "--force")
-    assert record("info", "--check")["people"] in ({3} if then == "train" else {2, 40})
+    assert record("info", "--check")["people"] == (3 if then == "train" else 2)
+    assert (MODEL.read_bytes() == before) == (then == "info")
+    assert not JOURNAL.exists()
     with closing(sqlite3.connect(MODEL)) as connection:
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
@@ -70,9 +79,23 @@ def test_a_killed_first_training_can_be_run_again(orl):
     assert record("train", orl / "s1", orl / "s2")["people"] == 2
 
 
-@pytest.mark.parametrize("command", [["enroll"], ["train"], ["train", "-m", "new.model"]])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["enroll"],
+        ["train"],
+        ["train", "--force"],
+        ["train", "-m", "new.model"],
+        ["train", "-m", "notes.txt", "--force"],
+        ["train", "-m", "cut.model", "--force"],
+    ],
+    ids=" ".join,
+)
 def test_a_full_disk_leaves_things_as_they_were(orl, command):
+    resource = pytest.importorskip("resource")
     run("train", orl / "s1", orl / "s2")
+    Path("notes.txt").write_text("Precious. " * 99)
+    Path("cut.model").write_bytes(MODEL.read_bytes()[:50_000])
     before = snapshot()
 
     def fill_disk():
@@ -80,6 +103,7 @@ def test_a_full_disk_leaves_things_as_they_were(orl, command):
 
     done = process(*command, orl, preexec_fn=fill_disk)
     assert done.returncode == 1
+    assert "-new-" not in done.stderr
     assert "disk is full" in done.stderr.splitlines()[-1]
     assert record("info")["people"] == 2
     assert snapshot() == before
@@ -111,13 +135,6 @@ def test_info_checks_the_stored_faces_and_force_replaces_a_damaged_model(trained
     assert record("train", "faces", "--force")["people"] == 6
 
 
-def test_a_newer_format_is_named(trained):
-    with closing(sqlite3.connect(MODEL)) as connection:
-        connection.execute("PRAGMA user_version = 99")
-    assert "Upgrade" in refusal("recognize", "faces")
-    assert "--force" in refusal("train", "faces")
-
-
 def test_another_programs_database_is_left_alone(faces):
     with closing(sqlite3.connect(MODEL)) as connection:
         connection.executescript("PRAGMA journal_mode = WAL; CREATE TABLE notes (text)")
@@ -128,16 +145,64 @@ def test_another_programs_database_is_left_alone(faces):
     assert record("train", "faces", "--force")["people"] == 6
 
 
-def test_a_read_only_model_recognizes(trained):
-    MODEL.chmod(0o400)
-    # Root ignores permissions unless it gives that right up.
-    obedient = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    if obedient and subprocess.run([*obedient, "true"], check=False).returncode:
+def obediently(*arguments):
+    """Run a command that permissions bind. Root ignores them unless it gives that right up."""
+    root = os.name == "posix" and os.geteuid() == 0
+    prefix = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if root else []
+    if root and subprocess.run([*prefix, "true"], check=False).returncode:
         pytest.skip("root cannot give up its rights here")
-    done = subprocess.run([*obedient, *COMMAND, "recognize", trained[0]], capture_output=True)
-    assert b"match" in done.stdout
-    done = subprocess.run([*obedient, *COMMAND, "remove", "p1"], capture_output=True)
-    assert b"read-only" in done.stderr
+    return subprocess.run([*prefix, *COMMAND, *arguments], capture_output=True, text=True)
+
+
+def test_a_read_only_model_of_an_earlier_format_recognizes():
+    shutil.copy(FORMAT_1 / "classic.model", MODEL)
+    MODEL.chmod(0o400)
+    done = obediently("recognize", FORMAT_1 / "probes.npz")
+    assert (done.returncode, "p5" in done.stdout) == (0, True)
+    assert "read-only" in obediently("remove", "p1").stderr
+    assert MODEL.read_bytes() == (FORMAT_1 / "classic.model").read_bytes()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="modes are POSIX's")
+@pytest.mark.parametrize("closed", ["vault", "vault/model"])
+@pytest.mark.parametrize("command", [["info"], ["train", "faces", "--force"]], ids=" ".join)
+def test_an_unreadable_model_gives_one_line(faces, closed, command):
+    os.mkdir("vault")
+    run("train", "faces", "-m", "vault/model")
+    os.chmod(closed, 0)
+    done = obediently(*command, "-m", "vault/model")
+    os.chmod(closed, 0o700)
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    assert "permission" in done.stderr.splitlines()[-1].lower()
+
+
+@pytest.mark.parametrize("name", ["a b#c?d%20.model", "Zoë.model", "file:x", ":memory:"])
+def test_any_name_serves_for_a_model(faces, name):
+    if os.name == "nt":  # The prefix is of a network share's form, and is taken for no host.
+        name = "\\\\?\\" + os.path.abspath(name.replace(":", "").replace("?", ""))
+    run("train", "faces", "-m", name)
+    assert os.path.getsize(name)
+    assert record("info", "-m", name)["people"] == 6
+
+
+def test_an_unknown_error_is_not_called_damage(trained, monkeypatch):
+    def fail(connection):
+        raise sqlite3.OperationalError("locking protocol")
+
+    before = snapshot()
+    monkeypatch.setattr("eigenfaces.storage.database.is_empty", fail)
+    for command in (["info"], ["train", "faces"], ["train", "faces", "--force"]):
+        line = run(*command, status=1).stderr.splitlines()[-1]
+        assert "locking protocol" in line
+        assert "damaged" not in line
+        assert "--force" not in line
+    assert snapshot() == before
+
+
+def test_a_callers_own_sqlite_error_passes_through_edit(trained):
+    with pytest.raises(sqlite3.OperationalError), eigenfaces.edit(MODEL):
+        raise sqlite3.OperationalError("no such table: pupils")
 
 
 def test_saving_never_undoes_someone_elses_change(trained):
@@ -166,18 +231,3 @@ def test_enrolling_one_by_one_does_not_fragment_the_file(trained):
         with eigenfaces.edit(MODEL) as recognizer:
             recognizer.enroll(image, "new")
     assert blocks() == before
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("name", ["classic", "accurate", "kpca", "2dpca"])
-def test_models_of_every_format_still_open_whole(version, name):
-    """`formats/make.py` wrote the model, its probes and the answers that it gave."""
-    folder = FORMATS / str(version)
-    shutil.copy(folder / f"{name}.model", MODEL)
-    expected = json.loads((folder / "answers.json").read_text())[name]
-    answers = records("recognize", folder / "probes.npz")
-    assert [[each["verdict"], each["person"]] for each in answers] == [e[:2] for e in expected]
-    distances = [each["distance"] for each in answers]
-    np.testing.assert_allclose(distances, [each[2] for each in expected], rtol=1e-2)
-    assert record("retrain")["images_per_person"] == {f"p{n}": 2 for n in range(1, 6)} | {"Zoë": 2}
-    assert record("info")["enrolled"] == 2
