@@ -127,5 +127,7 @@ def test_the_notebook_runs_and_shows_each_plot_once():
     outputs = in_a_kernel(notebook)
     assert list(map(pictures_in, outputs)) == [source.count(".plot(") for source in sources]
     cards = [each.data.get("text/html", "") for cell in outputs for each in cell if "data" in each]
-    for verdict in ("match", "unknown"):
-        assert any(f">{verdict}<" in card and "<img" in card for card in cards)
+    _, member, stranger = (card for card in cards if "<img" in card)
+    assert ">match<" in member
+    assert ">s7<" in member
+    assert re.search(">(uncertain|unknown)<", stranger)

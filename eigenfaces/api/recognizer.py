@@ -204,7 +204,7 @@ class Recognizer:
 
         Examples
         --------
-        >>> recognizer.retrain(method="lda")
+        >>> recognizer.retrain(method="lda", components=20)
         """
         from eigenfaces.model import training
 

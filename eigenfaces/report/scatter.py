@@ -63,10 +63,9 @@ def _on_components(model: Model, axes: Axes) -> tuple[Integers, Floats]:
         advice = "Add `embedding='isomap'`" if len(codes) >= _FEWEST_EMBEDDED else "Use a pca model"
         raise DataError(f"This model's components are not one number each. {advice}.")
     if subspace.components == 1:  # as with Fisherfaces of two people
-        people = model.gallery.faces.labels
-        axes.set(title="The gallery on its one component", xlabel="component 1", ylabel="person")
-        axes.set(yticks=[], ylim=(people.max() + 1, -1))
-        return np.arange(len(codes)), np.column_stack([codes, people])
+        order = np.arange(len(codes))
+        axes.set(title="The gallery on its one component", xlabel="component 1", ylabel="image")
+        return order, np.column_stack([codes, order + 1])
     x, y = (f"component {at + 1} ({subspace.contributions[at]:.1%} of the energy)" for at in (0, 1))
     axes.set(title="The gallery on its first two components", xlabel=x, ylabel=y)
     return np.arange(len(codes)), codes[:, :2]
