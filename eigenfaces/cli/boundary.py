@@ -69,8 +69,7 @@ def finish_once_committed() -> None:
 
     if threading.current_thread() is threading.main_thread():
         ctx, handler = click.get_current_context().find_root(), signal.getsignal(signal.SIGINT)
-        if hasattr(storage, "around_commit"):
-            storage.around_commit.set(_point_of_no_return)
+        storage.around_commit.set(_point_of_no_return)
         if ctx.obj is not OWN_PROCESS:
             ctx.call_on_close(lambda: signal.signal(signal.SIGINT, handler))
 

@@ -53,7 +53,8 @@ def scatter(model: Model, embedding: str = "components") -> Figure:
     )
     for text, (name, font) in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, fontproperties=FontProperties(family=font["fontfamily"], size=9))
-    _name_outliers(model, axes, shown, points, labels)
+    if embedding != "components" or model.space.subspace.components > 1:
+        _name_outliers(model, axes, shown, points, labels)
     return figure
 
 
@@ -64,8 +65,9 @@ def _on_components(model: Model, axes: Axes) -> tuple[Integers, Floats]:
         raise DataError(f"This model's components are not one number each. {advice}.")
     if subspace.components == 1:  # as with Fisherfaces of two people
         order = np.arange(len(codes))
-        axes.set(title="The gallery on its one component", xlabel="component 1", ylabel="image")
-        return order, np.column_stack([codes, order + 1])
+        axes.set(title="The gallery on its one component", xlabel="component 1")
+        axes.set(ylabel="the images in order", yticks=[])
+        return order, np.column_stack([codes, order])
     x, y = (f"component {at + 1} ({subspace.contributions[at]:.1%} of the energy)" for at in (0, 1))
     axes.set(title="The gallery on its first two components", xlabel=x, ylabel=y)
     return np.arange(len(codes)), codes[:, :2]
