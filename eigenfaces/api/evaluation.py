@@ -1,119 +1,175 @@
-"""Measuring recipes on splits of a set, or a saved model on labelled probes."""
+"""Measuring recipes on splits or pairs of a set, or a saved model on labelled probes."""
 
-import os
 from typing import Any
 
-import numpy as np
-
-from eigenfaces.core.progress import log
+from eigenfaces.api import arguments
 from eigenfaces.core.recipe import checked
-from eigenfaces.core.text import counted, some_of
-from eigenfaces.errors import DataError, UsageError
-from eigenfaces.evaluation import runner, splits
+from eigenfaces.core.text import some_of
+from eigenfaces.errors import UsageError
+from eigenfaces.evaluation import protocols, splits
 from eigenfaces.evaluation.findings import Findings
 from eigenfaces.evaluation.recipes import compared_recipes
-from eigenfaces.evaluation.results import Result
-from eigenfaces.evaluation.splits import Plan
-from eigenfaces.faces.face_set import Faces
-from eigenfaces.faces.labelled import Labels, Reading, cropper_of
+from eigenfaces.faces.labelled import Labels, Reading
 from eigenfaces.model import recognition
 from eigenfaces.model.model import Model
 from eigenfaces.reading.finder import Data, Path
+from eigenfaces.report import scores
 from eigenfaces.storage import result_files
 
 
 class Evaluation(Findings):
-    """The results of recipes on the same splits of the same faces."""
+    """The results of recipes on the same faces. Get one from `evaluate`.
+
+    Attributes
+    ----------
+    results : list
+        One for each recipe and split, with its `name`, `recipe`, `accuracy`, `correct`, `total`,
+        `interval`, `spread` and `roc`. Those of pairs add `standard_error`, and others `cmc()`.
+    skipped : dict
+        The recipes that the data could not support, each with the reason.
+    """
+
+    def __repr__(self) -> str:
+        return f"<Evaluation: {some_of([f'{r.name} {r.accuracy:.1%}' for r in self.results], 5)}>"
+
+    def _repr_html_(self) -> str:
+        return "".join(table.as_html() for table in scores.measures(self))
 
     def write_split(self, path: Path) -> None:
-        """Save the splits as `.json`, which `split` reads back."""
-        result_files.write(os.fspath(path), splits.as_json(self.plan, self.faces).encode())
+        """Save the splits, for `split` to read back.
+
+        Parameters
+        ----------
+        path : path
+            A `.json` file.
+        """
+        if not self.plans:
+            raise UsageError("The list in `pairs` is its own split, so there is none to save.")
+        self._write(path, splits.as_json(self.plans, self.faces).encode())
 
     def write_scores(self, path: Path) -> None:
-        """Save each distance from a probe to a person, as `.csv` or `.npz`."""
-        from eigenfaces.report import scores
+        """Save each distance from a probe to a person, or within a pair.
 
-        scores.write_comparisons(self, os.fspath(path))
+        Parameters
+        ----------
+        path : path
+            A `.csv` or `.npz` file.
+        """
+        suffix = result_files.suffix_of(arguments.path("path", path), ("csv", "npz"))
+        self._write(path, scores.exported(self, suffix))
+
+    def write_curve(self, kind: str, path: Path) -> None:
+        """Save a chart with a curve for each result.
+
+        Parameters
+        ----------
+        kind : {'cmc', 'roc', 'learning', 'open-set'}
+            A learning curve needs several splits, and the open-set curve needs strangers.
+        path : path
+            A `.pdf`, `.svg` or `.png` file.
+        """
+        from eigenfaces.report import canvas, charts
+
+        curves = charts.curves(self)
+        if not (isinstance(kind, str) and kind in curves):
+            raise UsageError(f"This evaluation has the curves {', '.join(curves)}, not {kind!r}.")
+        suffix = result_files.suffix_of(arguments.path("path", path), canvas.FORMATS)
+        self._write(path, canvas.rendered(curves[kind], suffix))
 
     def write_report(self, path: Path, command: str | None = None) -> None:
-        """Save one self-contained HTML page. It quotes `command` as the way to repeat it."""
+        """Save one page with the tables, curves, basis and mistakes. It needs no network.
+
+        Parameters
+        ----------
+        path : path
+            An `.html` file.
+        command : str, optional
+            What the page quotes as the way to repeat it.
+        """
         from eigenfaces.evaluation.inspection import inspect
         from eigenfaces.report import page
 
-        text = page.render(self, inspect(self), command)
-        result_files.write(os.fspath(path), text.encode(), self.faces.sources)
+        self._write(path, page.render(self, inspect(self), command).encode())
+
+    def _write(self, path: Path, data: bytes) -> None:
+        inputs = [*self.faces.sources, *(each.plan.name for each in self.results)]
+        result_files.write(arguments.path("path", path), data, inputs)
 
 
 def evaluate(
     data: Data,
     labels: Labels = None,
     *,
-    split: str | None = None,
+    split: Any = None,
     repeats: int | None = None,
     strangers: float = 0.0,
     test: Data | None = None,
     test_labels: Labels = None,
+    pairs: Path | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Train and test on splits of `data`, or train on all of it and test on `test`.
+    """Measure one recipe, or compare several on the same splits.
 
-    `options` are those of `train`. Give `preset`, `method`, `features`, `metric` or `components`
-    a list, to compare its values; `method="all"` compares every method.
+    Parameters
+    ----------
+    data, labels
+        The faces and their people, as for `train`.
+    split : str, path, indices or splitter, optional
+        'half' (the default), 'first:N', 'random:N', 'kfold:K' or 'loo'; a file from
+        `write_split`; a `.mat` file with `trainIdx` and `testIdx`, or a folder of them. Several
+        of these, such as 'random:1,2,3', give a learning curve. Or a pair (train, test) of
+        indices into `data`, from 0; several such pairs; or a scikit-learn splitter.
+    repeats : int, optional
+        How often a random split is drawn.
+    strangers : float, optional
+        The share of the people to keep out of training, to measure the verdicts.
+    test, test_labels : optional
+        Probes, in place of a split: all of `data` then trains. Each of several folders or
+        files of probes gets a result of its own, after the total.
+    pairs : path, optional
+        A list of pairs in LFW's format, to verify fold by fold, in place of a split.
+    **options
+        Those of `train`. `preset`, `method`, `features`, `metric`, `components`, `energy` and
+        `drop` take several values too, and `method='all'` compares every method.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> evaluation = eigenfaces.evaluate("data/orl", split="first:1,2", components=[10, 20])
+    >>> len(evaluation.results)
+    4
     """
-    reading = Reading.take_from(options)
+    reading = arguments.reading(options)
     recipes = list(dict.fromkeys(compared_recipes(options)))
-    if test is not None and (split or repeats or strangers):
-        raise UsageError("`test` fixes the split: leave out `split`, `repeats` and `strangers`.")
     repeats = None if repeats is None else checked("repeats", repeats)
-    if not (split or "").lower().endswith(".json"):
-        splits.parsed(split, repeats, strangers)  # A typing slip should not wait for the images.
-    faces, undetected = reading.for_recipe(data, labels, recipes[0])
-    repeated: list[str] = []
-    if test is None:
-        plan = splits.plan(faces, split, repeats, strangers, recipes[0].seed)
+    wanted = splits.requested(split, repeats, strangers)  # A slip should not wait for the images.
+    choices = {
+        "pairs": pairs,
+        "test": test,
+        "split": split,
+        "repeats": repeats,
+        "strangers": strangers or None,
+    }
+    given = [name for name, value in choices.items() if value is not None]
+    if len(given) > 1 and given[0] in ("pairs", "test"):
+        raise UsageError(f"`{given[0]}` fixes the split: leave out `{given[1]}`.")
+    if test is None and test_labels is not None:
+        raise UsageError("`test_labels` applies only with `test`.")
+    if pairs is not None:
+        found = protocols.on_pairs(reading, data, labels, recipes, arguments.path("pairs", pairs))
+    elif test is not None:
+        found = protocols.on_tests(reading, data, labels, recipes, test, test_labels)
     else:
-        probes, undetected = reading.like(cropper_of(recipes[0], faces.size), test, test_labels)
-        faces, plan, repeated = _against(faces, probes, "test")
-    everyone_known = all(np.isin(faces.labels[plan[0].probes], faces.labels[plan[0].train]))
-    outcomes = runner.run(faces, plan, recipes, bool(plan.absent.any() or not everyone_known))
-    results, skipped = [], {}
-    for recipe, outcome in zip(recipes, outcomes, strict=True):
-        if not isinstance(outcome, DataError):
-            results.append(Result(recipe, faces, plan, outcome, undetected))
-        elif not results and recipe is recipes[-1]:
-            raise outcome
-        else:
-            skipped[recipe.label] = str(outcome)
-    if not results[0].members.any():
-        raise DataError("No probe is of a person in the gallery. Lower `strangers`.")
-    for name, reason in skipped.items():
-        log.warning("Skipped %s: %s", name, reason)
-    return Evaluation(faces, plan, results, skipped, repeated)
+        found = protocols.on_splits(reading, data, labels, recipes, wanted, repeats, strangers)
+    return Evaluation(**vars(found))
 
 
 def evaluate_model(
     model: Model, data: Data, labels: Labels, reading: Reading, detect: bool | None
 ) -> Evaluation:
     """Score a model as it is. Probes of people whom it does not hold are strangers."""
-    probes, undetected = reading.like(recognition.cropper_for(model, detect), data, labels)
-    faces, plan, repeated = _against(model.gallery.faces, probes, "model")
-    trial = runner.run_model(model, faces, plan)
-    result = Result(model.space.recipe, faces, plan, [trial], undetected)
-    return Evaluation(faces, plan, [result], also_in_gallery=repeated, model=model)
-
-
-def _against(gallery: Faces, probes: Faces, name: str) -> tuple[Faces, Plan, list[str]]:
-    if not set(gallery.names) & set(probes.names):
-        raise DataError(
-            f"No probe is of a person in the gallery: the probes show {some_of(probes.names)}, "
-            f"and the gallery {some_of(gallery.names)}. Label both alike."
-        )
-    repeated = [
-        probes.sources[at] for at in np.flatnonzero(np.isin(probes.digests, gallery.digests))
-    ]
-    if repeated:
-        what = counted(len(repeated), "probe is", "probes are")
-        log.warning(
-            "%s also in the gallery, which flatters the result: %s", what, some_of(repeated)
-        )
-    return gallery + probes, splits.fixed(name, len(gallery), len(probes)), repeated
+    probes = reading.like(recognition.cropper_for(model, detect), data, labels)
+    return Evaluation(**vars(protocols.on_model(model, probes)))

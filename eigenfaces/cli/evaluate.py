@@ -1,5 +1,6 @@
 import shlex
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,6 +10,8 @@ import eigenfaces
 from eigenfaces.cli import options, output
 from eigenfaces.core.progress import log
 from eigenfaces.core.recipe import flag
+from eigenfaces.core.text import printable, some_of
+from eigenfaces.report.tables import Table
 
 if TYPE_CHECKING:
     from eigenfaces import Evaluation
@@ -16,69 +19,116 @@ if TYPE_CHECKING:
 _FOR_SAVED_MODELS = ("labels", "label_pattern", "exclude", "skip_bad", "keep_duplicates", "detect")
 _MISTAKES_SHOWN = 200
 _CSV_KEYS = (
-    "name",
-    "method",
-    "features",
-    "metric",
-    "components",
-    "correct",
-    "total",
-    "accuracy",
-    "spread",
+    *("name", "method", "features", "metric", "components", "correct", "total", "accuracy"),
+    *("spread", "interval_low", "interval_high", "model_bytes", "seconds", "split"),
+    *("standard_error", "difference", "difference_low", "difference_high"),
 )
 
 
-@click.command("evaluate")
+class _Command(options.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Give `--test` all the paths that follow it, as a shell's wildcard makes them."""
+        spread: list[str] = []
+        for word in args:
+            follows = spread[-2:-1] == ["--test"] or "".join(spread[-1:]).startswith("--test=")
+            spread += ["--test", word] if follows and not word.startswith("-") else [word]
+        if spread != args:
+            found = self.make_parser(ctx).parse_args(list(spread))[0]
+            if isinstance(found["data"], tuple) and found["data"]:
+                args = spread
+            elif len(spread) > len(args) + 1:
+                first, *middle, last = found["test"]
+                ctx.fail(
+                    f"{some_of(middle)} could be for training or for testing. To test: "
+                    f"{last} --test {first} {middle[0]} ... To train: {middle[0]} ... {last} "
+                    f"--test {first}"
+                )
+        return super().parse_args(ctx, args)
+
+
+_protocol = partial(options.option, section="More ways to test")
+_file = partial(options.option, metavar="FILE", section="Files to write")
+
+
+@click.command("evaluate", cls=_Command)
 @options.data
-@click.option("--split", help="first:N, random:N, kfold:K, loo or a file. [default: first half]")
-@click.option("--repeats", type=int, help="How many random splits. [default: 1]")
-@click.option("--strangers", type=float, default=0.0, help="Share of people to keep out.")
-@click.option("--test", multiple=True, metavar="DATA", help="Train on all of DATA; test on this.")
+@click.option(
+    "--split",
+    multiple=True,
+    help="first:N, random:N, kfold:K, loo, a file or a folder; or several, as in random:1,2,3. "
+    "[default: first half]",
+)
+@_protocol("--repeats", type=int, help="How many random splits. [default: 1]")
+@_protocol("--strangers", type=float, default=0.0, help="Share of people to keep out.")
+@click.option(
+    "--test",
+    multiple=True,
+    metavar="PROBES...",
+    callback=options.expanded,
+    help="Train on all of DATA; test on these.",
+)
+@_protocol("--pairs", metavar="FILE", help="Verify the pairs of this list, as LFW does.")
 @click.option("-m", "--model", "path", metavar="MODEL", help="Score this model on DATA instead.")
 @options.recipe(comparing=True)
 @options.reading
 @click.option("--details", is_flag=True, help="Add tables by person, and the confusions.")
-@click.option("--report", metavar="FILE", help="Write a self-contained HTML page.")
-@click.option("--scores", metavar="FILE", help="Write the distances as .csv or .npz.")
-@click.option("--save-split", metavar="FILE", help="Write the splits as .json, for --split.")
+@_file("--report", help="Write a self-contained HTML page.")
+@_file("--scores", help="Write the distances as .csv or .npz.")
+@_file("--save-split", help="Write the splits as .json, for --split.")
+@_file(
+    "--curve",
+    type=(click.Choice(["cmc", "roc", "learning", "open-set"]), str),
+    multiple=True,
+    metavar="KIND FILE",
+    help="Draw cmc, roc, learning or open-set as .pdf, .svg or .png; repeatable.",
+)
 @options.scheduler
-@options.output_format
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "json", "csv", "markdown", "latex"]),
+    default="table",
+    help="How to print the results.",
+)
 def command(
     data: tuple[str, ...],
+    split: tuple[str, ...],
     test: tuple[str, ...],
     path: str | None,
     details: bool,
     report: str | None,
     scores: str | None,
     save_split: str | None,
+    curve: tuple[tuple[str, str], ...],
     output_format: str,
     **choices: Any,
 ) -> None:
     """Measure accuracy, or compare recipes.
 
-    --preset, --method, --features, --metric and --components take several values, and
-    `--method all` compares every method.
+    --preset, --method, --features, --metric, --components, --energy and --drop take several
+    values, and `--method all` compares every method.
 
     \b
     Example:
       eigenfaces evaluate ./orl
       eigenfaces evaluate ./orl --method pca,lda --split random:5 --repeats 10
+      eigenfaces evaluate ./lfw --pairs pairs.txt --detect
       eigenfaces evaluate ./probes -m family.model
     """
     from eigenfaces.storage import result_files
 
-    for file, suffixes in (
-        (report, ("html", "htm")),
-        (scores, ("csv", "npz")),
-        (save_split, ("json",)),
-    ):
+    wanted = [(report, ["html", "htm"]), (scores, ["csv", "npz"]), (save_split, ["json"])]
+    wanted += [(file, ["pdf", "svg", "png"]) for _, file in curve]
+    for file, suffixes in wanted:
         if file:
-            result_files.check(file, [*data, *test, choices["split"] or ""])
+            result_files.check(file, [*data, *test, *split, choices["pairs"] or ""])
             result_files.suffix_of(file, suffixes)
+    if save_split and choices["pairs"]:
+        raise click.UsageError("--pairs is its own split: leave out --save-split.")
     if path is None:
-        evaluation = eigenfaces.evaluate(data, test=test or None, **choices)
+        evaluation = eigenfaces.evaluate(data, split=split or None, test=test or None, **choices)
     else:
-        _refuse_recipe_options(["test", *choices])
+        _refuse_recipe_options(["test", "split", *choices])
         allowed = {name: choices[name] for name in _FOR_SAVED_MODELS}
         evaluation = eigenfaces.load(path, lazy=True).evaluate(data, **allowed)
     show(evaluation, output_format, details)
@@ -88,7 +138,9 @@ def command(
         evaluation.write_scores(scores)
     if report:
         evaluation.write_report(report, shlex.join(["eigenfaces", *sys.argv[1:]]))
-    for file in filter(None, (save_split, scores, report)):
+    for kind, file in curve:
+        evaluation.write_curve(kind, file)
+    for file in filter(None, (file for file, _ in wanted)):
         log.info("Wrote %s", file)
 
 
@@ -102,24 +154,28 @@ def _refuse_recipe_options(names: list[str]) -> None:
 def show(evaluation: "Evaluation", output_format: str, details: bool = False) -> None:
     from eigenfaces.report import scores
 
-    results = evaluation.results
     if output_format == "json":
         output.as_json(evaluation.summary())
     elif output_format == "csv":
-        rows = [
-            [*map(each.summary().get, _CSV_KEYS), *each.interval, each.model_bytes, each.seconds]
-            for each in results
-        ]
-        headings = [*_CSV_KEYS, "interval_low", "interval_high", "model_bytes", "seconds", "split"]
-        output.as_csv(headings, ([*row, evaluation.plan.name] for row in rows))
+        output.as_csv(_CSV_KEYS, map(_csv_row, evaluation.summary()["results"]))
     else:
-        tables = scores.measures(results)
-        if details:
-            tables.append(scores.by_person(results))
-            tables += map(scores.confusions, results)
-        if len(results) == 1:
-            tables.append(scores.mistakes(results[0], None if details else _MISTAKES_SHOWN))
-        output.say(scores.overview(evaluation))
+        tables, named = scores.measures(evaluation), evaluation.identifications
+        if details and named:
+            tables += [scores.by_person(named), *map(scores.confusions, named)]
+        if len(evaluation.wholes) == 1 and (details or (named and output_format == "table")):
+            tables.append(
+                scores.mistakes(evaluation.results[0], None if details else _MISTAKES_SHOWN)
+            )
+        # What is pasted into a document holds tables alone.
+        click.echo(printable(scores.overview(evaluation)), err=output_format != "table")
+        written = {"table": Table.as_text, "markdown": Table.as_markdown, "latex": Table.as_latex}
         for table in (table for table in tables if table.rows):
-            output.say("")
-            output.show(table)
+            click.echo("\n" + written[output_format](table))
+
+
+def _csv_row(result: dict[str, Any]) -> list[Any]:
+    result["interval_low"], result["interval_high"] = result["interval"]
+    if gap := result["against_best"]:
+        result["difference"] = gap["difference"]
+        result["difference_low"], result["difference_high"] = gap["interval"]
+    return list(map(result.get, _CSV_KEYS))

@@ -34,29 +34,29 @@ class Inspection(NamedTuple):
 
 
 def inspect(findings: Findings) -> Inspection:
-    best = sorted(findings.results, key=lambda each: -each.accuracy)[:_RECIPES_IN_DETAIL]
+    best = sorted(findings.identifications, key=lambda each: -each.accuracy)[:_RECIPES_IN_DETAIL]
     details = []
     for result in sorted(best, key=findings.results.index):
         faces = findings.faces.select(result.plan[0].train)
         model = findings.model or training.fit(faces, result.recipe, calibrate=False)
         wrong = np.flatnonzero(result.probes.rank > 1)[: _MISTAKES_IN_ALL // len(best)].tolist()
         details.append(Detail(result, model, {at: _nearest_own(result, model, at) for at in wrong}))
-    return Inspection(details, dict(_sweeps(findings, best)))
+    return Inspection(details, dict(_sweeps(best)))
 
 
-def _sweeps(findings: Findings, results: list[Result]) -> Iterator[tuple[str, list[Result]]]:
-    plan = findings.plan.shortened()
+def _sweeps(results: list[Result]) -> Iterator[tuple[str, list[Result]]]:
     widest = {
         replace(r.recipe, components=None, energy=None): r
         for r in sorted(results, key=lambda r: r.components)
     }
     for recipe, result in widest.items():
-        most = min(trial.components for trial in result.trials)
+        most = min(trial.cost.components for trial in result.trials)
         points = _SWEEP_POINTS if METHODS[recipe.method].nested else _SWEEP_POINTS // 2
         counts = np.unique(np.geomspace(1, most, points).round().astype(int)).tolist()
         recipes = [replace(recipe, components=count) for count in counts]
-        outcomes = zip(recipes, runner.run(findings.faces, plan, recipes, False), strict=True)
-        done = [Result(r, findings.faces, plan, o) for r, o in outcomes if isinstance(o, list)]
+        faces, plan = result.faces, result.plan.shortened()
+        outcomes = runner.run(faces, [plan], recipes, False).items()
+        done = [Result(r, faces, plan, o) for (r, _), o in outcomes if isinstance(o, list)]
         if done := [each for each in done if each.total]:
             yield recipe.label, done
 

@@ -64,3 +64,35 @@ class Curve(NamedTuple):
         """The most true accepts with no more than that many false ones, and the threshold."""
         last = np.searchsorted(self.false_accepts, false_accept, "right") - 1
         return float(self.true_accepts[last]), float(self.thresholds[last])
+
+
+def threshold(distances: Floats, same: Mask) -> float:
+    """The distance up to which pairs are best called the same.
+
+    The very best cut is noisy, so this is the median of those within a standard error of it.
+    """
+    seen = np.unique(np.append(distances[np.isfinite(distances)], 0))
+    cuts = np.append((seen[:-1] + seen[1:]) / 2, seen[-1])
+    true, false = (np.sort(distances[kind]).searchsorted(cuts, "right") for kind in (same, ~same))
+    accuracies = (true + np.count_nonzero(~same) - false) / len(same)
+    best = accuracies.max()
+    return float(np.median(cuts[accuracies >= best - math.sqrt(best * (1 - best) / len(same))]))
+
+
+def paired_margin(gains: Integers, totals: Integers, distinct: int, rivals: int = 1) -> float:
+    """Half the 95% interval for a difference in accuracy on `distinct` shared probes.
+
+    Each cluster, such as a person, has `totals` answers, with `gains` more right on one side.
+    Repeats add to the clusters, not to their number, so they do not narrow it falsely.
+    """
+    from scipy.special import stdtrit
+
+    if (clusters := len(totals)) < 2:
+        return math.inf
+    # The variance of a ratio under cluster sampling (Cochran, Sampling Techniques).
+    residuals = (gains - totals * gains.sum() / totals.sum()) / totals.sum()
+    variance = clusters / (clusters - 1) * float(residuals @ residuals)
+    # One made-up disagreement each way keeps a few agreeing probes from proving equality.
+    variance += 2 / distinct**2
+    # The best was picked after the fact, which Bonferroni's correction pays for.
+    return float(stdtrit(clusters - 1, 1 - 0.025 / rivals)) * math.sqrt(variance)

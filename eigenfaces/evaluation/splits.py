@@ -3,9 +3,12 @@
 import json
 import os
 import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,9 +32,10 @@ class Plan:
 
     name: str
     rounds: Integers  # (repeats, n) the fold in which each face is a probe, or -1 for none
-    absent: Mask  # (repeats, n) faces that may not train: strangers
+    absent: Mask  # (repeats, n) faces that may not train, such as strangers
     folds: int = 1
     untested: int = 0  # people with too few images to give a probe
+    times_tested: Counter[str] | None = None  # by source, where even a faceless photo has a role
 
     def __len__(self) -> int:
         return len(self.rounds) * self.folds
@@ -47,14 +51,59 @@ class Plan:
         probes = self.rounds[repeat] == fold
         return Split(np.flatnonzero(~probes & ~self.absent[repeat]), np.flatnonzero(probes))
 
+    def images_a_person(self, labels: Integers) -> float:
+        """How many train, in the first split."""
+        return len(self[0].train) / len(np.unique(labels[self[0].train]))
 
-def plan(faces: Faces, split: str | None, repeats: int | None, strangers: float, seed: int) -> Plan:
-    """Splits by a rule, or from a file that `as_json` made."""
-    if split is not None and split.lower().endswith(".json"):
-        if repeats or strangers:
-            raise UsageError("A split file fixes the splits: leave out `repeats` and `strangers`.")
-        return _read(split, faces)
-    kind, number = parsed(split, repeats, strangers)
+    def membership(self, labels: Integers) -> Mask:
+        """For each probe of each split, whether its person is in the gallery."""
+        splits = map(self.__getitem__, range(len(self)))
+        return np.concatenate([np.isin(labels[probes], labels[train]) for train, probes in splits])
+
+
+def requested(split: Any, repeats: int | None, strangers: float) -> list[Any]:
+    """The rules and files that `split` lists; or else itself, as indices or a splitter."""
+    if not (isinstance(strangers, Real) and 0 <= strangers < 1):
+        raise UsageError(
+            f"`strangers` is a share of the people, from 0 to below 1, not {strangers!r}."
+        )
+    several = isinstance(split, Iterable) and not isinstance(split, str)
+    items = list(split) if several else ["half" if split is None else split]
+    if items and all(isinstance(item, str | os.PathLike) for item in items):
+        items = list(dict.fromkeys(name for item in items for name in _listed(os.fspath(item))))
+    elif several:
+        items = [items]
+    for item in items:
+        if not is_rule(item):
+            if repeats or strangers:
+                raise UsageError("These splits are fixed: leave out `repeats` and `strangers`.")
+        elif (repeats or 1) > 1 and not (strangers or item.startswith(("random", "kfold"))):
+            raise UsageError("`repeats` needs chance: `split` random:N or kfold:K, or `strangers`.")
+    return items
+
+
+def is_rule(split: Any) -> bool:
+    return isinstance(split, str) and split != "kfold:1" and bool(_RULE.fullmatch(split))
+
+
+def _listed(text: str) -> list[str]:
+    """`random:1,2` as `random:1` and `random:2`."""
+    names: list[str] = []
+    for name in [text] if os.path.exists(text) else map(str.strip, text.split(",")):
+        if names and name.isdecimal() and is_rule(names[-1]):
+            name = f"{names[-1].partition(':')[0]}:{name}"
+        if not (is_rule(name) or name.lower().endswith((".json", ".mat")) or os.path.isdir(name)):
+            raise UsageError(
+                "`split` is first:N, random:N, kfold:K (from 2), loo, half, a .json or .mat file, "
+                f"or a folder of .mat files, not {name!r}."
+            )
+        names.append(name)
+    return names
+
+
+def by_rule(faces: Faces, split: str, repeats: int | None, strangers: float, seed: int) -> Plan:
+    kind, _, digits = split.partition(":")
+    number = int(digits or 0)
     counts = np.bincount(faces.labels)
     generator = np.random.default_rng(seed)
     rounds, absent = [], []
@@ -68,37 +117,19 @@ def plan(faces: Faces, split: str | None, repeats: int | None, strangers: float,
         absent.append(outsiders)
     if not (folds >= 0).any():
         raise DataError(
-            f"With `split` {split or 'half'}, nobody has an image left to test. "
+            f"With `split` {split}, nobody has an image left to test. "
             "Train on fewer images a person, or give `test`."
         )
     if kind == "half" and len(set((counts + 1) // 2)) == 1:
         split = f"first:{(counts[0] + 1) // 2}"
     untested = len(counts) - len(set(faces.labels[folds >= 0].tolist()))
-    return Plan(split or "half", np.array(rounds), np.array(absent), folds.max() + 1, untested)
+    return Plan(split, np.array(rounds), np.array(absent), folds.max() + 1, untested)
 
 
-def parsed(split: str | None, repeats: int | None, strangers: float) -> tuple[str, int]:
-    """The kind of rule and its number."""
-    match = _RULE.fullmatch(split or "half")
-    if not match or split == "kfold:1":
-        raise UsageError(
-            f"`split` is first:N, random:N, kfold:K (from 2), loo, half or a .json file, "
-            f"not {split!r}."
-        )
-    kind = match[1] or match[0]
-    if repeats and repeats > 1 and kind not in ("random", "kfold") and not strangers:
-        raise UsageError("`repeats` needs chance: `split` random:N or kfold:K, or `strangers`.")
-    if not 0 <= strangers < 1:
-        raise UsageError(
-            f"`strangers` is a share of the people, from 0 to below 1, not {strangers}."
-        )
-    return kind, int(match[2] or 0)
-
-
-def fixed(name: str, train: int, probes: int) -> Plan:
-    """The first `train` faces train, and the others are probes."""
-    rounds = np.repeat([[-1, 0]], [train, probes], axis=1)
-    return Plan(name, rounds, np.zeros(rounds.shape, bool))
+def fixed(name: str, train: int, probes: Sequence[bool]) -> Plan:
+    """The first `train` faces train. Of the others, those that are marked are probes."""
+    rounds = np.array([[-1] * train + [0 if probe else -1 for probe in probes]])
+    return Plan(name, rounds, (rounds < 0) & (np.arange(rounds.size) >= train))
 
 
 def _folds(
@@ -128,46 +159,42 @@ def _strangers(people: int, share: float, generator: np.random.Generator) -> Int
     return generator.permutation(people)[:count]
 
 
-def as_json(plan: Plan, faces: Faces) -> str:
+def as_json(plans: list[Plan], faces: Faces) -> str:
     """The splits by file name, so that they can be repeated here or elsewhere."""
-    rounds = [
-        {"probe_in_fold": folds.tolist(), "stranger": absent.tolist()}
-        for folds, absent in zip(plan.rounds, plan.absent, strict=True)
-    ]
-    record = {
-        "split": plan.name,
-        "images": _names(faces),
-        "people": faces.people,
-        "repeats": rounds,
-    }
-    return json.dumps(record) + "\n"
+    shared = {"images": faces.short_sources, "people": faces.people}
+    records = []
+    for plan in plans:
+        rounds = zip(plan.rounds.tolist(), plan.absent.tolist(), strict=True)
+        repeats = [{"probe_in_fold": folds, "stranger": absent} for folds, absent in rounds]
+        records.append({"split": plan.name, **shared, "repeats": repeats})
+    return json.dumps(records if len(records) > 1 else records[0]) + "\n"
 
 
-def _read(path: str, faces: Faces) -> Plan:
+def from_json(path: str, faces: Faces) -> list[Plan]:
     try:
-        record = json.loads(Path(path).read_bytes())
-        places = {name: place for place, name in enumerate(record["images"])}
-        rounds = np.array([each["probe_in_fold"] for each in record["repeats"]], np.intp)
-        absent = np.array([each["stranger"] for each in record["repeats"]], bool)
-        if not rounds.shape[1:] == absent.shape[1:] == (len(places),):
-            raise ValueError("its lists differ in length")
-        if not 0 <= rounds.max() < len(places):
-            raise ValueError("its folds are out of range")
+        saved = json.loads(Path(path).read_bytes())
+        if isinstance(saved, list) and saved:
+            return [_plan_of(each, each["split"], path, faces) for each in saved]
+        return [_plan_of(saved, path, path, faces)]
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from error
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(
-            f"{path} is not a split file ({error}). Make one with --save-split."
+            f"{path} is not a split file ({error}). Give one that an evaluation saved."
         ) from error
-    names = _names(faces)
-    if odd := places.keys() ^ set(names):
+
+
+def _plan_of(record: Any, name: str, path: str, faces: Faces) -> Plan:
+    places = {image: place for place, image in enumerate(record["images"])}
+    rounds = np.array([each["probe_in_fold"] for each in record["repeats"]], np.intp)
+    absent = np.array([each["stranger"] for each in record["repeats"]], bool)
+    if not rounds.shape[1:] == absent.shape[1:] == (len(places),):
+        raise ValueError("its lists differ in length")
+    if not 0 <= rounds.max() < len(places):
+        raise ValueError("its folds are out of range")
+    images = faces.short_sources
+    if odd := places.keys() ^ set(images):
         raise InputError(f"{path} was made for other images: only one side has {min(odd)}.")
-    order = [places[name] for name in names]
+    order = [places[image] for image in images]
     untested = len(faces.names) - len(set(faces.labels[(rounds[:, order] >= 0).any(axis=0)]))
-    return Plan(path, rounds[:, order], absent[:, order], int(rounds.max()) + 1, untested)
-
-
-def _names(faces: Faces) -> list[str]:
-    """The sources without the folders that they share, so that the set may move."""
-    origin = faces.origin
-    return [os.path.relpath(source, origin).replace(os.sep, "/") for source in faces.sources]
+    return Plan(name, rounds[:, order], absent[:, order], int(rounds.max()) + 1, untested)

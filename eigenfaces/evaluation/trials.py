@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.core.arrays import Array, Floats, Integers
+from eigenfaces.core.arrays import Array, Floats, Integers, Mask
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.evaluation import metrics
+from eigenfaces.evaluation.spaces import Cost
 from eigenfaces.evaluation.splits import Split
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.matching.search import Index
@@ -44,10 +45,16 @@ class Trial(NamedTuple):
 
     probes: Probes
     comparisons: Comparisons
-    components: int
-    model_bytes: int
-    seconds: float
+    cost: Cost
     thresholds: tuple[float, float] | None = None
+
+    def only(self, faces: Mask) -> "Trial":
+        """With only those probes."""
+        probes, comparisons = (
+            [column[faces[table.face]] for column in table]
+            for table in (self.probes, self.comparisons)
+        )
+        return self._replace(probes=Probes(*probes), comparisons=Comparisons(*comparisons))
 
 
 class Scorer(NamedTuple):

@@ -1,6 +1,7 @@
 """Charts of an evaluation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import cycle, product
 from typing import Any
 
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from eigenfaces.core.arrays import Floats
+from eigenfaces.evaluation.findings import Findings
 from eigenfaces.evaluation.metrics import Curve
 from eigenfaces.evaluation.results import Result
 from eigenfaces.report import canvas
@@ -21,9 +23,37 @@ Series = tuple[str, Sequence[float] | Floats, Sequence[float] | Floats]
 _POINTS = 200
 
 
+def curves(findings: Findings) -> dict[str, Callable[[], Figure]]:
+    """The charts that can be drawn of these findings."""
+    named, charts = [each for each in findings.results if isinstance(each, Result)], {}
+    if named:
+        charts["cmc"] = partial(cmc, named)
+    if rocs := [(each.name, each.roc) for each in findings.results if each.roc]:
+        charts["roc"] = partial(rates, rocs, "false accepts", "true accepts")
+    if opens := [(each.name, each.open_set_curve) for each in named if each.open_set_curve]:
+        charts["open-set"] = partial(
+            rates, opens, "strangers accepted", "members accepted and named"
+        )
+    if len(findings.plans) > 1:
+        charts["learning"] = partial(learning, findings.identifications)
+    return dict(charts)
+
+
+def learning(results: list[Result]) -> Figure:
+    figure, axes = canvas.chart("training images a person", "accuracy")
+    points: dict[str, list[tuple[float, float]]] = {}
+    for each in results:
+        images = each.plan.images_a_person(each.faces.labels)
+        points.setdefault(each.recipe.label, []).append((images, each.accuracy))
+    series = ((name, np.array(sorted(own))) for name, own in points.items())
+    _lines(axes, [(name, xy[:, 0], xy[:, 1]) for name, xy in series], marker="o")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return figure
+
+
 def cmc(results: list[Result]) -> Figure:
     figure, axes = canvas.chart("rank", "probes within the rank")
-    curves = [(each.recipe.label, each.cmc()) for each in results]
+    curves = [(each.name, each.cmc()) for each in results]
     _lines(
         axes, [(name, np.arange(1, len(shares) + 1), shares) for name, shares in curves], marker="."
     )
@@ -73,9 +103,10 @@ def distributions(
 
 def _lines(axes: Axes, series: list[Series], **style: Any) -> None:
     for (name, x, y), (dashes, colour) in zip(series, _pens(), strict=False):
-        axes.plot(x, y, label=name, color=colour, linestyle=dashes, **style)
+        axes.plot(x, y, label=canvas.named(name)[0], color=colour, linestyle=dashes, **style)
     many = len(series) > 6
-    axes.legend(loc="lower right", ncols=1 + many, fontsize=7 if many else 9)
+    font = canvas.named(" ".join(name for name, *_ in series))[1]["fontfamily"]
+    axes.legend(loc="lower right", ncols=1 + many, prop={"family": font, "size": 7 if many else 9})
     bottom, top = axes.get_ylim()
     axes.set_ylim(max(bottom, -0.02), min(top, 1 + 0.04 * (1 - min(bottom, 0.99))))
 

@@ -28,6 +28,12 @@ from eigenfaces.report.canvas import Tile
 _PEOPLE_SHOWN = 300
 _CONFUSIONS_SHOWN = 30
 _THUMBNAIL = (128, 128)
+_CAPTIONS = {
+    "cmc": ("CMC", "How often the right person is among the nearest."),
+    "roc": ("ROC", "Claims of identity, accepted up to a distance."),
+    "open-set": ("Open set", "Detection and identification against false alarms."),
+    "learning": ("Learning curve", "Accuracy against the size of the gallery."),
+}
 
 
 class Picture(NamedTuple):
@@ -37,7 +43,8 @@ class Picture(NamedTuple):
 
 
 def render(evaluation: Findings, inspection: Inspection, command: str | None = None) -> str:
-    results = evaluation.results
+    results, named = evaluation.wholes, evaluation.identifications
+    best = max(results, key=lambda each: each.accuracy)
     templates = Environment(
         loader=PackageLoader("eigenfaces.report", "."),
         autoescape=True,
@@ -47,31 +54,24 @@ def render(evaluation: Findings, inspection: Inspection, command: str | None = N
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     return templates.get_template("page.html").render(
-        best=max(results, key=lambda each: each.accuracy),
+        best=best,
         compared=len(results),
         overview=scores.overview(evaluation),
         evaluation=evaluation,
-        measures=scores.measures(results),
-        by_person=scores.by_person(results, _PEOPLE_SHOWN),
-        charts=list(_comparisons(results, inspection)),
+        measures=scores.measures(evaluation),
+        listing=scores.by_person(named, _PEOPLE_SHOWN)
+        if named
+        else scores.mistakes(best, _PEOPLE_SHOWN),
+        charts=list(_comparisons(evaluation, inspection)),
         details=list(map(_details, inspection.details)),
         facts=_facts(evaluation, command),
         percent=tables.percent,
     )
 
 
-def _comparisons(results: list[Result], inspection: Inspection) -> Iterator[Picture]:
-    yield _chart(
-        partial(charts.cmc, results), "CMC", "How often the right person is among the nearest."
-    )
-    if curves := [(each.recipe.label, each.roc) for each in results if each.roc]:
-        draw = partial(charts.rates, curves, "false accepts", "true accepts")
-        yield _chart(draw, "ROC", "Claims of identity, accepted up to a distance.")
-    if curves := [
-        (each.recipe.label, each.open_set_curve) for each in results if each.open_set_curve
-    ]:
-        draw = partial(charts.rates, curves, "strangers accepted", "members accepted and named")
-        yield _chart(draw, "Open set", "Detection and identification against false alarms.")
+def _comparisons(evaluation: Findings, inspection: Inspection) -> Iterator[Picture]:
+    for kind, draw in charts.curves(evaluation).items():
+        yield _chart(draw, *_CAPTIONS[kind])
     if inspection.sweeps:
         draw = partial(charts.components, inspection.sweeps)
         yield _chart(draw, "Accuracy against components", "On the first repeat, in up to 3 folds.")
@@ -137,7 +137,8 @@ def _facts(evaluation: Findings, command: str | None) -> dict[str, str]:
         f"{faces.origin}: {len(faces):,} images at "
         f"{faces.size[0]}x{faces.size[1]}, fingerprint {fingerprint:016x}"
     )
-    facts["Split"] = f"{evaluation.plan.name}, {len(evaluation.plan):,} in all"
+    plans = {each.plan.name: len(each.plan) for each in evaluation.wholes}
+    facts["Split"] = "; ".join(f"{name}, {count:,} in all" for name, count in plans.items())
     facts["Seed"] = str(evaluation.results[0].recipe.seed)
     for recipe in (result.recipe for result in evaluation.results):
         chosen = {"method": recipe.method, "features": recipe.features, "metric": recipe.distance}

@@ -1,14 +1,18 @@
 """An evaluation as tables, for the terminal and the page alike."""
 
 import io
+from collections import ChainMap
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from eigenfaces.core.text import counted
 from eigenfaces.evaluation.findings import Findings
-from eigenfaces.evaluation.results import FALSE_ACCEPT_RATES, Result
+from eigenfaces.evaluation.pairs import PairResult
+from eigenfaces.evaluation.results import FALSE_ACCEPT_RATES, Measures, Result
+from eigenfaces.evaluation.trials import joined
 from eigenfaces.report.tables import Table, as_csv, distance, percent
-from eigenfaces.storage import result_files
 
 _SPLIT_NAMES = {
     "half": "the first half of each person's images",
@@ -17,49 +21,65 @@ _SPLIT_NAMES = {
 }
 
 
-def overview(evaluation: Findings) -> str:
+def overview(findings: Findings) -> str:
     """The data and the split, in a sentence or two."""
-    faces, plan = evaluation.faces, evaluation.plan
-    text = (
-        f"{counted(len(faces.names), 'person', 'people')}, {counted(len(faces), 'image')}. "
-        f"Split: {_SPLIT_NAMES.get(plan.name, plan.name)}"
-    )
-    if len(plan) > 1:
-        text += f", {len(plan):,} splits"
-    if plan.name.startswith(("random", "kfold")) or plan.absent.any():
-        text += f", seed {evaluation.results[0].recipe.seed}"
-    if plan.untested:
-        who = counted(plan.untested, "person has", "people have")
+    faces, plan, plans = findings.faces, findings.plan, findings.plans
+    text = f"{counted(len(faces.names), 'person', 'people')}, {counted(len(faces), 'image')}. "
+    if plans:
+        text += "Split: " + ", ".join(_SPLIT_NAMES.get(each.name, each.name) for each in plans)
+    else:
+        text += f"{findings.results[0].total:,} pairs from {plan.name}, in {len(plan)} folds"
+    if (splits := sum(map(len, plans))) > 1:
+        text += f", {splits:,} splits"
+    if any(p.name.startswith(("random", "kfold")) or p.absent[p.rounds >= 0].any() for p in plans):
+        text += f", seed {findings.results[0].recipe.seed}"
+    if findings.untested:
+        who = counted(findings.untested, "person has", "people have")
         text += f". {who} too few images to test, and stayed in the gallery"
-    if undetected := evaluation.results[0].undetected:
-        text += f". {counted(len(undetected), 'photo')} gave no face, which counts as wrong"
+    if findings.undetected:
+        effect = "counts as wrong" if plans else "makes a pair count as two people"
+        text += f". {counted(len(findings.undetected), 'photo')} gave no face, which {effect}"
     return text + "."
 
 
-def identification(results: list[Result]) -> Table:
-    spread = ["spread"] if results[0].spread is not None else []
+def accuracy(results: Sequence[Result | PairResult]) -> Table:
+    spread = any(result.spread is not None for result in results)
+    rows = []
+    for result in results:
+        row = {"recipe": result.name, "components": str(result.components)}
+        row |= {"correct": f"{result.correct}/{result.total}", "accuracy": percent(result.accuracy)}
+        if isinstance(result, PairResult):
+            row["standard error"] = f"±{100 * result.standard_error:.1f}"
+        else:
+            if spread:
+                row["spread"] = "" if result.spread is None else f"±{100 * result.spread:.1f}"
+            row["95% interval"] = "-".join(map(percent, result.interval)).replace("%-", "-")
+            row["rank 5"] = percent(result.cmc(5)[-1])
+        size, seconds = result.model_bytes, result.seconds
+        rows.append(row | {"size": f"{size / 1e6:.1f} MB", "time": f"{seconds:.2f} s"})
+    title = "Pairs" if isinstance(results[0], PairResult) else "Identification"
+    return Table(title, list(rows[0]), [list(row.values()) for row in rows])
+
+
+def differences(findings: Findings) -> Table:
     rows = [
         [
-            result.recipe.label,
-            str(result.components),
-            f"{result.correct}/{result.total}",
-            percent(result.accuracy),
-            *(f"±{100 * (result.spread or 0):.1f}" for _ in spread),
-            "-".join(percent(end) for end in result.interval).replace("%-", "-"),
-            percent(result.cmc(5)[-1]),
-            f"{result.model_bytes / 1e6:.1f} MB",
-            f"{result.seconds:.2f} s",
+            result.name,
+            best,
+            f"{100 * gap:+.1f}",
+            f"{100 * low:+.1f} to {100 * high:+.1f}",
+            "yes" if high < 0 else "no",
         ]
-        for result in results
+        for result, (best, gap, (low, high)) in findings.differences.items()
     ]
-    headings = ["recipe", "components", "correct", "accuracy", *spread, "95% interval", "rank 5"]
-    return Table("Identification", [*headings, "size", "time"], rows)
+    headings = ["recipe", "best", "difference", "95% interval", "clearly worse"]
+    return Table("Against the best (points of accuracy, on the same probes)", headings, rows, 2)
 
 
-def verification(results: list[Result]) -> Table:
+def verification(results: Sequence[Measures]) -> Table:
     rows = [
         [
-            result.recipe.label,
+            result.name,
             f"{result.roc.area:.4f}",
             percent(result.roc.equal_error[0]),
             *(percent(result.roc.at(rate)[0]) for rate in FALSE_ACCEPT_RATES),
@@ -80,14 +100,14 @@ def verdicts(results: list[Result]) -> Table:
             if total := sum(counts.values()):
                 counts |= {"match": counts["match"] - wrong, "wrong_match": wrong}
                 shares = [percent(counts[kind] / total) for kind in kinds]
-                rows.append([result.recipe.label, who, str(total), *shares])
+                rows.append([result.name, who, str(total), *shares])
     headings = ["recipe", "probes", "count", "right match", "wrong match", *kinds[2:]]
     return Table("Verdicts", headings, rows, text_columns=2)
 
 
 def open_set(results: list[Result]) -> Table:
     rows = [
-        [result.recipe.label, *(percent(curve.at(rate)[0]) for rate in FALSE_ACCEPT_RATES)]
+        [result.name, *(percent(curve.at(rate)[0]) for rate in FALSE_ACCEPT_RATES)]
         for result in results
         if (curve := result.open_set_curve)
     ]
@@ -96,20 +116,21 @@ def open_set(results: list[Result]) -> Table:
     return Table(title, ["recipe", *rates], rows)
 
 
-def measures(results: list[Result]) -> list[Table]:
-    tables = (each(results) for each in (identification, verification, verdicts, open_set))
-    return [table for table in tables if table.rows]
+def measures(findings: Findings) -> list[Table]:
+    results, named = findings.results, findings.identifications
+    tables = accuracy(results), differences(findings), verification(results)
+    return [table for table in (*tables, verdicts(named), open_set(named)) if table.rows]
 
 
 def by_person(results: list[Result], most: int | None = None) -> Table:
     """The least well recognised first."""
-    first = results[0].per_person
+    first = dict(ChainMap(*(each.per_person for each in results)))
     people = sorted(first, key=lambda name: first[name][0] / first[name][1])
     rows = [
-        [name, *("{}/{}".format(*each.per_person[name]) for each in results)]
+        [name, *("{}/{}".format(*each.per_person.get(name, (0, 0))) for each in results)]
         for name in people[:most]
     ]
-    headings = ["person", *(each.recipe.label for each in results)]
+    headings = ["person", *(each.name for each in results)]
     return Table("Correct by person", headings, rows, note=_more(len(people), most))
 
 
@@ -119,7 +140,20 @@ def confusions(result: Result, most: int | None = None) -> Table:
     return Table("Confusions", ["person", "taken for", "times"], rows, 2, _more(len(pairs), most))
 
 
-def mistakes(result: Result, most: int | None = None) -> Table:
+def mistakes(result: Result | PairResult, most: int | None = None) -> Table:
+    if isinstance(result, PairResult):
+        wrong = result.listed(~result.right)
+        rows = [
+            [
+                each["first"],
+                each["second"],
+                "one person" if each["genuine"] else "two people",
+                "no face" if each["distance"] is None else distance(each["distance"]),
+            ]
+            for each in wrong[:most]
+        ]
+        headings = ["first", "second", "they show", "distance"]
+        return Table("Mistakes", headings, rows, 3, _more(len(wrong), most))
     rows = [
         [
             each.probe,
@@ -143,26 +177,30 @@ def _more(count: int, most: int | None) -> str:
     )
 
 
-def write_comparisons(evaluation: Findings, path: str) -> None:
-    """Save each distance from a probe to a person, as `.csv` or `.npz`."""
-    faces, parts = evaluation.faces, []
-    for index, result in enumerate(evaluation.results):
-        split, face, person, distances = result.comparisons
-        parts.append([np.full(len(face), index), split, face, person, distances])
-    recipe, split, face, person, distances = map(np.concatenate, zip(*parts, strict=True))
-    recipes = [result.recipe.label for result in evaluation.results]
-    genuine = faces.labels[face] == person
-    if result_files.suffix_of(path, ("csv", "npz")) == "csv":
+def exported(findings: Findings, suffix: str) -> bytes:
+    """Each distance from a probe to a person, or within a pair, as `csv` or `npz`."""
+    arrays: dict[str, Any]
+    if results := findings.identifications:
+        faces = findings.faces
+        split, face, person, distances = joined(each.comparisons for each in results)
+        recipe = np.repeat(np.arange(len(results)), [len(r.comparisons.face) for r in results])
+        arrays = {"recipe": recipe, "split": split, "probe": face, "claimed": person}
+        arrays |= {"genuine": faces.labels[face] == person, "distance": distances}
+        names = [each.name for each in results]
         headings = ["recipe", "split", "probe", "person", "claimed", "genuine", "distance"]
-        columns = (each.tolist() for each in (recipe, split, face, person, genuine, distances))
-        rows = (
-            [recipes[r], s, faces.sources[f], faces.people[f], faces.names[p], int(g), d]
+        columns = [each.tolist() for each in arrays.values() if suffix == "csv"]
+        rows: Iterable[list[Any]] = (
+            [names[r], s, faces.sources[f], faces.people[f], faces.names[p], int(g), d]
             for r, s, f, p, g, d in zip(*columns, strict=True)
         )
-        data = as_csv(headings, rows).encode()
+        arrays |= {"recipes": names, "probes": faces.sources, "people": faces.names}
     else:
-        names = {"recipes": recipes, "probes": faces.sources, "people": faces.names}
-        numbers = {"recipe": recipe, "split": split, "probe": face, "claimed": person}
-        np.savez(buffer := io.BytesIO(), **names, **numbers, genuine=genuine, distance=distances)  # type: ignore[arg-type]
-        data = buffer.getvalue()
-    result_files.write(path, data, faces.sources)
+        paired = (each for each in findings.results if isinstance(each, PairResult))
+        listed = [{"recipe": each.name} | pair for each in paired for pair in each.listed()]
+        headings, rows = list(listed[0]), (list(pair.values()) for pair in listed)
+        arrays = {name: [pair[name] for pair in listed] for name in headings}
+        arrays["distance"] = np.array(arrays["distance"], float)
+    if suffix == "csv":
+        return as_csv(headings, rows).encode()
+    np.savez(buffer := io.BytesIO(), **arrays)
+    return buffer.getvalue()

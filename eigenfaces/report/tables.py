@@ -1,16 +1,25 @@
 """Rows as aligned text or as CSV. Whatever a name holds, it stays text."""
 
 import csv
+import html
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from eigenfaces.core.text import printable
 
 _NUMERIC = re.compile(r"[-+±]?[\d,.]*(e[-+]\d+)?( ?[%a-zA-Z]{0,2}|/\d+)?")
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_MARKDOWN = str.maketrans({each: "\\" + each for each in "\\`*_[]<>|&~$@"})
+# Braces keep a bracket or a star from being read as an argument of the row break before it.
+_LATEX = str.maketrans(
+    {each: "\\" + each for each in "&%$#_{}"}
+    | {each: "{" + each + "}" for each in "[]*`"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
+)
 
 
 class Table(NamedTuple):
@@ -36,6 +45,37 @@ class Table(NamedTuple):
             columns.append([gap + cell if numeric else cell + gap for cell, gap in padded])
         lines = ("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
         return "\n".join(filter(None, [self.title, *lines, self.note]))
+
+    def as_markdown(self) -> str:
+        title, note, headings, *rows = self._escaped(lambda text: text.translate(_MARKDOWN))
+        rule = ["--:" if self.is_numeric(at) else "---" for at in range(len(headings))]
+        lines = "\n".join(f"| {' | '.join(row)} |" for row in (headings, rule, *rows))
+        return "\n\n".join(filter(None, [f"**{title[0]}**", lines, *note]))
+
+    def as_latex(self) -> str:
+        """A `tabular` that needs no package, with its title and note as comments."""
+        title, note, *cells = self._escaped(lambda text: text.translate(_LATEX))
+        columns = "".join("r" if self.is_numeric(at) else "l" for at in range(len(self.headings)))
+        headings, *rows = (" & ".join(row) + r" \\" for row in cells)
+        lines = [f"% {text}" for text in title + note if text] + [
+            rf"\begin{{tabular}}{{{columns}}}"
+        ]
+        return "\n".join(
+            [*lines, r"\hline", headings, r"\hline", *rows, r"\hline", r"\end{tabular}"]
+        )
+
+    def as_html(self) -> str:
+        """For a notebook. The classes keep MathJax from reading a name as a formula."""
+        title, note, headings, *rows = self._escaped(html.escape)
+        body = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows)
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><b>{title[0]}</b><table>'
+            f"<tr><th>{'</th><th>'.join(headings)}</th></tr>{body}</table>{note[0]}</div>"
+        )
+
+    def _escaped(self, escape: Callable[[str], str]) -> list[list[str]]:
+        rows = ([self.title], [self.note], self.headings, *self.rows)
+        return [[escape(printable(cell)) for cell in row] for row in rows]
 
 
 def as_csv(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:

@@ -1,0 +1,144 @@
+"""The ways to evaluate, each from the user's data to the findings."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+from eigenfaces.core.progress import log
+from eigenfaces.core.recipe import Recipe
+from eigenfaces.core.text import canonical_name, counted, some_of
+from eigenfaces.errors import DataError
+from eigenfaces.evaluation import index_splits, pair_lists, pairs, runner, splits
+from eigenfaces.evaluation.findings import Findings
+from eigenfaces.evaluation.results import Result
+from eigenfaces.evaluation.splits import Plan
+from eigenfaces.faces import duplicates
+from eigenfaces.faces.face_set import Faces
+from eigenfaces.faces.labelled import LabelledFaces, Labels, Reading, cropper_for_recipe, cropper_of
+from eigenfaces.model.model import Model
+from eigenfaces.reading.entries import Entry, looks_like_image
+from eigenfaces.reading.finder import Data
+
+
+def on_splits(
+    reading: Reading,
+    data: Data,
+    labels: Labels,
+    recipes: list[Recipe],
+    wanted: list[Any],
+    repeats: int | None,
+    strangers: float,
+) -> Findings:
+    """`wanted` comes from `splits.requested`."""
+    recipe, data = recipes[0], list(data) if isinstance(data, Iterator) else data
+    entries = reading.entries(data, labels, recipe.size)
+    faces, undetected = reading.load(entries, cropper_for_recipe(recipe))
+    plans = []
+    for split in wanted:
+        if splits.is_rule(split):
+            plans.append(splits.by_rule(faces, split, repeats, strangers, recipe.seed))
+        elif isinstance(split, str) and split.lower().endswith(".json"):
+            plans += splits.from_json(split, faces)
+        else:
+            # Indices count the images as they were given, which labelling may have sorted.
+            given = reading.finder(recipe.size).probes(data)
+            order = {entry.source: at for at, entry in enumerate(given)}
+            rows = sorted(entries, key=lambda entry: order.get(entry.source, len(order)))
+            plans.append(index_splits.plan(split, rows, faces))
+    return _identified(faces, plans, recipes, undetected)
+
+
+def on_tests(
+    reading: Reading, data: Data, labels: Labels, recipes: list[Recipe], test: Data, people: Labels
+) -> Findings:
+    """Train on all of `data`, and test on `test`, whose labels are `people`."""
+    early = replace(reading, more_to_come=True)
+    gallery, _ = early.for_recipe(data, labels, recipes[0])
+    test = list(test) if isinstance(test, Iterator) else test
+    *others, last = names = (people is None and _set_names(test, gallery, reading)) or [""]
+    sets = [early.entries(name, people, gallery.size) for name in others]
+    sets.append(reading.entries(last or test, people, gallery.size))
+    entries = [entry for each in sets for entry in each]
+    probes, undetected = reading.load(entries, cropper_of(recipes[0], gallery.size))
+    faces, plan, repeated = _against(gallery, probes, "test")
+    found = _identified(faces, [plan], recipes, undetected)
+    parts = []
+    for name, each in zip(names, sets, strict=True):
+        own = {entry.source for entry in each}
+        part = splits.fixed(name, len(gallery), [source in own for source in probes.sources])
+        if others and part.membership(faces.labels).any():
+            missed = [entry for entry in undetected if entry.source in own]
+            parts += [result.part(part, missed) for result in found.identifications]
+    return replace(found, results=[*found.results, *parts], also_in_gallery=repeated)
+
+
+def on_model(model: Model, probes: LabelledFaces) -> Findings:
+    faces, plan, repeated = _against(model.gallery.faces, probes.faces, "model")
+    trial = runner.run_model(model, faces, plan)
+    result = Result(model.space.recipe, faces, plan, [trial], probes.undetected)
+    return Findings(faces, [result], probes.undetected, also_in_gallery=repeated, model=model)
+
+
+def on_pairs(
+    reading: Reading, data: Data, labels: Labels, recipes: list[Recipe], path: str
+) -> Findings:
+    listed = pair_lists.read(path, reading.entries(data, labels, recipes[0].size))
+    reading = replace(reading, keep_duplicates=True)  # The list says which photos count.
+    faces, undetected = reading.load(listed.photos, cropper_for_recipe(recipes[0]))
+    plan = pairs.PairPlan(listed, faces)
+    outcomes = list(zip(recipes, pairs.run(plan, recipes), strict=True))
+    results = [pairs.PairResult(r, faces, plan, o) for r, o in outcomes if isinstance(o, list)]
+    return Findings(faces, results, undetected, _skipped([(r.label, o) for r, o in outcomes]))
+
+
+def _identified(
+    faces: Faces, plans: list[Plan], recipes: list[Recipe], undetected: list[Entry]
+) -> Findings:
+    known = [plan.membership(faces.labels) for plan in plans]
+    if not all(each.any() for each in known):
+        raise DataError("No probe is of a person in the gallery. Test some people who also train.")
+    outcomes = runner.run(faces, plans, recipes, verdicts=not all(each.all() for each in known))
+    results, named = [], []
+    for (recipe, plan), outcome in outcomes.items():
+        trials = outcome if isinstance(outcome, list) else []
+        result = Result(recipe, faces, plan, trials, undetected, tagged=len(plans) > 1)
+        results += [result] if trials else []
+        named.append((result.name, outcome))
+    return Findings(faces, results, undetected, _skipped(named))
+
+
+def _skipped(outcomes: list[tuple[str, Any]]) -> dict[str, str]:
+    """Why some recipes failed. It is an error for all of them to fail."""
+    failures = [(name, each) for name, each in outcomes if isinstance(each, DataError)]
+    if len(failures) == len(outcomes):
+        raise failures[-1][1]
+    for name, reason in failures:
+        log.warning("Skipped %s: %s", name, reason)
+    return {name: str(reason) for name, reason in failures}
+
+
+def _set_names(test: Data, gallery: Faces, reading: Reading) -> list[str]:
+    """The paths in `test`, if each is a set of its own: no image, and no one person's folder."""
+    items = test if isinstance(test, list | tuple) else []
+    paths = [os.fspath(each) for each in items if isinstance(each, str | os.PathLike)]
+    heads = map(reading.finder(None).survey.head_of, paths)
+    names = {canonical_name(PurePath(path).name) for path in paths}
+    if len(paths) < len(items) or any(map(looks_like_image, heads)) or names & set(gallery.names):
+        return []
+    return list(dict.fromkeys(paths))
+
+
+def _against(gallery: Faces, probes: Faces, name: str) -> tuple[Faces, Plan, list[str]]:
+    if not set(gallery.names) & set(probes.names):
+        raise DataError(
+            f"No probe is of a person in the gallery: the probes show {some_of(probes.names)}, "
+            f"and the gallery {some_of(gallery.names)}. Label both alike."
+        )
+    if repeated := [probes.sources[at] for at in duplicates.repeated(probes, gallery)]:
+        what = counted(len(repeated), "probe is", "probes are")
+        log.warning(
+            "%s also in the gallery, which flatters the result: %s", what, some_of(repeated)
+        )
+    return gallery + probes, splits.fixed(name, len(gallery), [True] * len(probes)), repeated
