@@ -55,8 +55,9 @@ class PairPlan:
     @cached_property
     def members(self) -> Integers:
         """Each pair's two faces, with -1 for a photo that gave none."""
-        places = {source: at for at, source in enumerate(self.faces.sources)}
-        found = np.array([places.get(photo.source, -1) for photo in self.pairs.photos])
+        kept = zip(self.faces.sources, self.faces.people, strict=True)
+        places = {face: at for at, face in enumerate(kept)}
+        found = np.array([places.get((p.source, p.person or ""), -1) for p in self.pairs.photos])
         members: Integers = found[self.pairs.members]
         return members
 
