@@ -135,6 +135,14 @@ class _Messages(logging.Handler):
         click.echo(prefix + _worded(record.getMessage()), err=True)
 
 
+def wipe_bar() -> None:
+    """Clear a progress bar from the line where results are about to be printed."""
+    if sys.stdout.isatty() and sys.stderr.isatty():
+        import shutil
+
+        click.echo(f"\r{' ' * (shutil.get_terminal_size().columns - 1)}\r", nl=False, err=True)
+
+
 def _bar(steps: Iterable[Any], total: int, label: str) -> Iterator[Any]:
     """A bar that appears only once the work proves to be long."""
     started, done, remaining = monotonic(), 0, iter(steps)

@@ -1,11 +1,10 @@
-import sys
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import eigenfaces
-from eigenfaces.cli import options, output
+from eigenfaces.cli import boundary, options, output
 from eigenfaces.core.progress import log
 from eigenfaces.report.tables import Table, as_csv, distance
 
@@ -47,10 +46,8 @@ def command(probes: tuple[str, ...], path: str, output_format: str, **choices: A
     """
     answers, failed = eigenfaces.load(path, lazy=True).stream(probes, **choices), False
     per_page = _ANSWERS_PER_TABLE if output_format == "table" else 1
-    shares_screen = sys.stdout.isatty() and sys.stderr.isatty()
     for number, page in enumerate(iter(lambda: list(islice(answers, per_page)), [])):
-        if shares_screen:
-            click.echo("\r\x1b[K", nl=False, err=True)  # Wipe the progress bar.
+        boundary.wipe_bar()
         if output_format == "json":
             output.as_json(_record(*page))
         elif output_format == "csv":
