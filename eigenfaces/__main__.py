@@ -16,10 +16,12 @@ def run() -> None:
             stream.reconfigure(
                 encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
             )
-    from eigenfaces.cli import boundary, main
-
     try:
+        from eigenfaces.cli import boundary, main
+
         main(obj=boundary.OWN_PROCESS)
+    except KeyboardInterrupt:  # while it starts
+        sys.exit(130)
     finally:
         gc.freeze()  # or the interpreter would search them all once more as it exits
 

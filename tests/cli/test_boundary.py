@@ -32,7 +32,7 @@ def test_train_and_enroll_name_whom_they_read(faces):
         ["train", "faces", "-m", "a.model", "--model", "b.model"],
         ["train", "faces", "--align", "--no-align"],
         ["enroll", "faces/p1", "--name", "a", "--name", "b"],
-        ["evaluate", "faces", "--split", "loo", "--split", "kfold:2"],
+        ["evaluate", "faces", "--seed", "1", "--seed", "2"],
         ["plot", "mean", "-oa.png", "-o", "b.png"],
     ],
     ids=" ".join,
