@@ -1,12 +1,13 @@
 """Giving each image its person: by labels, by a pattern, or by where it lies."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
+from itertools import chain
 from typing import Any
 
 from eigenfaces.core.text import canonical_name, natural_key, some_of
 from eigenfaces.errors import InputError, UsageError
-from eigenfaces.reading import layouts, matrices
+from eigenfaces.reading import layouts, lists, matrices, patterns
 from eigenfaces.reading.entries import Entry, Tree
 from eigenfaces.reading.finder import NO_IMAGES, Data, Finder, items_of
 
@@ -16,55 +17,90 @@ def labelled(
     data: Data,
     labels: str | Iterable[Any] | None = None,
     pattern: str | None = None,
+    known: Iterable[str] = (),
 ) -> list[Entry]:
-    """Every image with its person: one name, a label each, a pattern's, or the layout's."""
-    if labels is not None and pattern is not None:
-        raise UsageError("Give `labels` or `label_pattern`, not both.")
-    if isinstance(labels, str) and not canonical_name(labels):
-        raise UsageError("The person's name is empty.")
+    """Every image with its person: one name, a label each, a pattern's, or the layout's.
+
+    `known` are the people whom these images will join.
+    """
+    _check(labels, pattern)
     items = items_of(data)
-    entries: list[Entry] = []
-    files: list[Entry] = []
-    several = sum(isinstance(item, str) and os.path.isdir(item) for item in items) > 1
+    found = []
     for index, item in enumerate(items):
         if isinstance(item, str) and not os.path.lexists(item):
             raise InputError(f"{item} does not exist. Check the path.")
-        found = finder.open(item, index, in_natural_order=True)
-        if labels is not None or pattern is not None:
-            entries += found if isinstance(found, list) else found.values()
-        elif isinstance(found, dict):
-            entries += _by_layout(found, str(item), several)
-        elif len(found) == 1 and found[0].source is item:
-            files += found
-        else:
-            entries += found
+        found.append(finder.open(item, index))
     finder.report()
+    groups = [list(each.values()) if isinstance(each, dict) else each for each in found]
+    if not (entries := list(chain(*groups))):
+        raise InputError(NO_IMAGES)
     if pattern is not None:
-        entries = layouts.by_pattern(entries, pattern)
+        entries = patterns.by_pattern(entries, pattern)
     elif labels is not None:
         each = [labels] * len(entries) if isinstance(labels, str) else labels
         entries = matrices.labelled(entries, each)
-    entries += _by_own_path(files)
-    if not entries:
-        raise InputError(NO_IMAGES)
+    else:
+        groups = _as_laid_out(items, found)
+        entries = list(chain(*groups))
+        _refuse_case_twins({entry.person or "" for entry in entries}, set(known))
     if nameless := [entry.source for entry in entries if not entry.person]:
-        raise InputError(f"No person is named for {some_of(nameless)}. Give each a label.")
-    return entries
-
-
-def _by_layout(tree: Tree, path: str, among_others: bool) -> list[Entry]:
-    if os.path.isdir(path):
-        return layouts.by_layout(
-            tree, os.path.basename(os.path.abspath(path)), among_others=among_others
+        raise InputError(
+            f"No person is named for {some_of(nameless)}: the label is blank, or a missing value "
+            "such as NA. Give each a name, or leave it out."
         )
-    return layouts.by_layout(tree, None)
+    # Only now, since labels follow a list's own order.
+    numbers = [number for number, group in enumerate(groups) for _ in group]
+    order = sorted(
+        zip(numbers, entries, strict=True), key=lambda pair: (pair[0], natural_key(pair[1].source))
+    )
+    return [entry for _, entry in order]
 
 
-def _by_own_path(files: list[Entry]) -> list[Entry]:
-    """Label files that were named one by one, as if they were all that their folder held."""
-    groups: dict[str, Tree] = {}
-    for entry in sorted(files, key=lambda entry: natural_key(entry.source)):
-        folder, name = os.path.split(os.path.abspath(entry.source))
-        groups.setdefault(folder, {})[(name,)] = entry
-    several = len(groups) > 1
-    return [entry for folder, tree in groups.items() for entry in _by_layout(tree, folder, several)]
+def _check(labels: object, pattern: str | None) -> None:
+    if labels is None:
+        return
+    if pattern is not None:
+        raise UsageError("Give `labels` or `label_pattern`, not both.")
+    if isinstance(labels, str) and not canonical_name(labels):
+        raise UsageError("The person's name is empty.")
+    shape = getattr(labels, "shape", (1,))
+    ordered = isinstance(labels, Iterable) and not isinstance(labels, Mapping | Set | bytes)
+    if not ordered or not shape or hasattr(labels, "columns") or shape[1:] not in ((), (1,)):
+        raise UsageError("`labels` is one name as text, or a sequence with a name for each image.")
+
+
+def _as_laid_out(items: list[Any], found: list[Tree | list[Entry]]) -> list[list[Entry]]:
+    """The entries of each item with their people; last, the files that were named one by one."""
+    groups: list[Tree | list[Entry]] = []
+    files: Tree = {}
+    for item, each in zip(items, found, strict=True):
+        if isinstance(each, dict):
+            # An archive stands for the folder that it would unpack to.
+            root = item if os.path.isdir(item) else os.path.splitext(item)[0].removesuffix(".tar")
+            root = os.path.abspath(root)
+            groups.append({(root, *place): entry for place, entry in each.items()})
+        elif len(each) == 1 and each[0].source is item:
+            files[os.path.split(os.path.abspath(item))] = each[0]
+        else:
+            groups.append(each)
+            if each and isinstance(each[0].content, str) and not any(e.person for e in each):
+                lists.check_people(item)
+    groups.append(files)
+    whole = {place: e for each in groups if isinstance(each, dict) for place, e in each.items()}
+    people = layouts.by_layout(whole) if whole else {}
+    return [
+        [entry._replace(person=people[place]) for place, entry in each.items() if place in people]
+        if isinstance(each, dict)
+        else each
+        for each in groups
+    ]
+
+
+def _refuse_case_twins(people: set[str], known: set[str]) -> None:
+    spellings = {name.casefold(): name for name in chain(sorted(people), known)}
+    for name in sorted(people - known):
+        if (twin := spellings[name.casefold()]) != name:
+            raise InputError(
+                f"{name} and {twin} differ only in case, so they may be one person or two. For "
+                "one, spell them alike. For two, name them with `labels` or `label_pattern`."
+            )

@@ -1,70 +1,148 @@
-"""Whose face a file shows, judged from where it lies in a folder or an archive."""
+"""Whose face a file shows, judged from where it lies in a folder or an archive.
 
+Each level of folders, and last the file names, may name the people. The outermost level that does
+not name conditions is taken, unless a rival below it has as good a claim: then the user chooses.
+"""
+
+import os
 import re
-import unicodedata
-from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import count
 
 from eigenfaces.core.progress import log
 from eigenfaces.core.text import canonical_name, counted, some_of
-from eigenfaces.errors import InputError, UsageError
-from eigenfaces.reading import names
+from eigenfaces.errors import InputError
+from eigenfaces.reading import names, patterns, words
 from eigenfaces.reading.entries import Entry, Tree
 from eigenfaces.reading.names import Evidence
 
 _SPLIT_FOLDER = re.compile(
-    r"(train|test)(ing)?|val(id|idation)?|dev|gallery|probes?", re.IGNORECASE
+    r"((train|test)(ing)?|val(id|idation)?|dev|gallery|probes?)[-_ ]?(set|data)?", re.IGNORECASE
 )
 _WAYS_OUT = (
     "Use a folder for each person, `labels` for one person, or `label_pattern` with a regular "
     "expression whose first group is the person."
 )
+_A_SET = 5  # The fewest people that the manual advises; fewer `s1`, `s2` may be sessions.
+_MOSTLY_SEVERAL = 1.5  # As a mean count: nearer to two than to one.
+_SOME = 0.3  # With `beach` beside them, `rome` and `oslo` are no people either.
+
+# The name that each image has at one level, by the image's place.
+Level = dict[tuple[str, ...], str]
 
 
-def by_layout(tree: Tree, folder: str | None, *, among_others: bool = False) -> list[Entry]:
-    """Label a tree's images. `folder` is the name of its root, if that may be a person's.
+def by_layout(tree: Tree) -> Level:
+    """The people of images whose places start with the whole path of a folder that was given."""
+    roots: dict[str, Tree] = {}
+    for place, entry in tree.items():
+        roots.setdefault(place[0], {})[place] = entry
+    given = _level(tree, 0)
+    outer = set(given.values())
+    parents = set(map(os.path.dirname, roots))
+    if len(parents) > 1 and all(outer) and (len(outer) < len(roots) or words.are_conditions(outer)):
+        # `*/day1` or `*/s1`: the folders above these must be weighed too.
+        above = {place: (*os.path.split(place[0]), *place[1:]) for place in tree}
+        people = by_layout({above[place]: entry for place, entry in tree.items()})
+        return {place: people[above[place]] for place in tree if above[place] in people}
+    if len(roots) > 1 and not words.are_conditions(outer) and _are_people(tree, roots):
+        return given
+    parts = (_within(part, among_others=len(roots) > 1) for part in roots.values())
+    return {place: person for part in parts for place, person in part.items()}
 
-    `among_others` says that other folders were given beside it, as people's folders are.
-    """
-    depth = 0
-    while True:
-        loose = {place: entry for place, entry in tree.items() if len(place) == depth + 1}
-        folders = Counter(place[depth] for place in tree if place not in loose)
-        if not folders:
-            return _flat(loose, folder, maybe_person=among_others or depth > 0)
-        if loose:
-            _leave_out(list(loose.values()), len(tree))
-            tree = {place: entry for place, entry in tree.items() if place not in loose}
-        if len(folders) > 1:
+
+def _are_people(tree: Tree, roots: dict[str, Tree]) -> bool:
+    """Whether several given folders are a person each. If not, each is read by itself."""
+    given, rival = _level(tree, 0), _rival(tree, 0)
+    if words.are_people(inner := set(rival.values())) and len(inner) > len(roots):
+        return False
+    if all(map(words.is_code, set(given.values()))) or _crosses(given, rival):
+        return bool(_unrivalled(tree, 0))
+    held = {root: each for root, part in roots.items() if (each := _rival(part, 0))}
+    inside = {place: name for each in held.values() for place, name in each.items()}
+    inner, plain = set(inside.values()), len(roots) - len(held)
+    if words.are_people(inner) or any(words.is_condition(os.path.basename(r)) for r in held):
+        return False
+    # Sets are few and hold many people; people are many, and most have no albums.
+    if plain <= len(held) and (plain or len(held) ** 2 > len(inner)):
+        raise patterns.choice(tree, given, given | inside)
+    return plain > 0
+
+
+def _within(tree: Tree, among_others: bool) -> Level:
+    """Read one folder. Given among others, it is more likely to be a person's."""
+    owner, at = "", 0
+    for depth in count():
+        level = _level(tree, depth)
+        found = set(level.values())
+        if len(found) == 1 and len(level) == len(tree):
+            name = found.pop()
+            if not words.is_condition(name) and words.is_code(name) >= words.is_code(owner):
+                owner, at = name, depth
+            continue
+        if words.is_code(owner) or (owner and among_others and level):
+            if not (inner := set(_rival(tree, at).values())):
+                return _level(tree, at)
+            if words.is_code(owner) and not (words.are_people(inner) and len(inner) >= _A_SET):
+                raise patterns.choice(tree, _level(tree, at), _rival(tree, at))
+        if not level:
             break
-        folder, depth = next(iter(folders)), depth + 1
-    if all(map(_SPLIT_FOLDER.fullmatch, folders)):
-        raise InputError(
-            f"The folders {some_of(sorted(folders))} look like parts of a set, not people. "
-            "Give the ones to use, each by its own path."
-        )
-    people = {name: canonical_name(name) for name in folders}
-    return [entry._replace(person=people[place[depth]]) for place, entry in tree.items()]
+        if len(level) < len(tree):
+            _leave_out([entry for place, entry in tree.items() if place not in level], len(tree))
+            return _within({place: tree[place] for place in level}, among_others)
+        if all(map(_SPLIT_FOLDER.fullmatch, found)):
+            raise InputError(
+                f"The folders {some_of(sorted(found))} look like parts of a set, not people. "
+                "Give the ones to use, each by its own path, or one person's name as `labels`."
+            )
+        if not words.are_conditions(found):
+            return _unrivalled(tree, depth)
+        owner = ""
+    return _flat(tree, owner, maybe_person=among_others or at > 0)
 
 
-def by_pattern(entries: list[Entry], pattern: str) -> list[Entry]:
-    """Label each entry with what `pattern` finds in its file name or, failing that, its path."""
-    try:
-        expression = re.compile(unicodedata.normalize("NFC", pattern))
-    except re.error as error:
-        raise UsageError(f"`label_pattern` is not a regular expression: {error}.") from error
-    group = expression.groupindex.get("person", min(1, expression.groups))
+def _unrivalled(tree: Tree, depth: int) -> Level:
+    """The level, unless its rival's names are people's, or recur under it as people would."""
+    level, rival = _level(tree, depth), _rival(tree, depth)
+    outer, inner = set(level.values()), set(rival.values())
+    settled = words.are_people(outer) and len(outer) >= len(inner)
+    if inner and (words.are_people(inner) or (_crosses(level, rival) and not settled)):
+        raise patterns.choice(tree, level, rival)
+    return level
 
-    def person(source: str) -> str:
-        path = unicodedata.normalize("NFC", source.replace("\\", "/"))
-        name = path.rpartition("/")[2]
-        for text in (name, names.stem(name), path):
-            if (match := expression.search(text)) and canonical_name(match[group] or ""):
-                return canonical_name(match[group])
-        raise InputError(
-            f"`label_pattern` finds no person in {source}. Change it, or use `exclude`."
-        )
 
-    return [entry._replace(person=person(entry.source)) for entry in entries]
+def _crosses(level: Level, rival: Level) -> bool:
+    pairs = {(level[place], name) for place, name in rival.items()}
+    return len(pairs) > _MOSTLY_SEVERAL * len(set(rival.values()))
+
+
+def _rival(tree: Tree, depth: int) -> Level:
+    """The first level below `depth` that could name the people instead, if there is one."""
+    level = _level(tree, depth)
+    outer = set(level.values())
+    for below in _levels_below(tree, depth):
+        inner = set(below.values())
+        pairs = {(level[place], name) for place, name in below.items()}
+        if 2 * len(below) <= len(tree) or len(pairs) < _MOSTLY_SEVERAL * len(outer):
+            continue  # It names few of the images, or parts few of the folders.
+        if words.only_count(inner) and (len(inner) <= len(outer) or words.are_people(outer)):
+            continue
+        if not words.are_conditions(inner, _SOME):
+            return below
+    return {}
+
+
+def _levels_below(tree: Tree, depth: int) -> Iterator[Level]:
+    for at in range(depth + 1, max(map(len, tree)) - 1):
+        yield _level(tree, at)
+    level, files = _level(tree, depth), [canonical_name(place[-1]) for place in tree]
+    named = zip(tree, files, names.read_people(files).people, strict=False)
+    yield {place: who for place, file, who in named if names.claims(file, who, level[place])}
+
+
+def _level(tree: Tree, depth: int) -> Level:
+    name = cache(lambda folder: canonical_name(os.path.basename(folder)))
+    return {place: name(place[depth]) for place in tree if len(place) > depth + 1}
 
 
 def _leave_out(loose: list[Entry], images: int) -> None:
@@ -77,26 +155,20 @@ def _leave_out(loose: list[Entry], images: int) -> None:
     log.warning("Left out %s in no person's folder: %s", counted(len(loose), "image"), examples)
 
 
-def _flat(tree: Tree, folder: str | None, maybe_person: bool) -> list[Entry]:
-    entries = list(tree.values())
+def _flat(tree: Tree, folder: str, maybe_person: bool) -> Level:
     reading = names.read_people([canonical_name(place[-1]) for place in tree])
-    people = set(reading.people)
-    if folder is not None and _is_one_person(reading, canonical_name(folder), maybe_person):
-        if not maybe_person:
-            log.info("The file names name nobody, so the folder's name is the person: %s", folder)
-        return [entry._replace(person=canonical_name(folder)) for entry in entries]
-    if not people:
-        raise InputError(f"The file names do not say who is who: {reading.doubt}. {_WAYS_OUT}")
-    return [e._replace(person=p.strip()) for e, p in zip(entries, reading.people, strict=True)]
-
-
-def _is_one_person(reading: names.Reading, folder: str, maybe_person: bool) -> bool:
-    if not maybe_person or _SPLIT_FOLDER.fullmatch(folder):
-        return reading.evidence is Evidence.NUMBERS and not _SPLIT_FOLDER.fullmatch(folder)
-    people = set(reading.people)
-    if reading.evidence is Evidence.EITHER_NUMBER:
-        return False
-    if reading.evidence is Evidence.WHOLE:
-        # `Jane Doe.jpg` is somebody; `front.jpg` and `Side.jpg` are views of the folder's person.
-        return len(people) == 1 or not all(re.search(r"\w[ _][A-Z]|\d", name) for name in people)
-    return len(people) <= 1
+    if folder and not maybe_person and reading.evidence is Evidence.NUMBERS:
+        log.info("The file names name nobody, so the folder's name is the person: %s", folder)
+        return dict.fromkeys(tree, folder)
+    if folder and maybe_person and reading.evidence is not Evidence.COUNT and not _rival(tree, 0):
+        return dict.fromkeys(tree, folder)
+    people = dict(zip(tree, map(str.strip, reading.people), strict=False))
+    if people and not words.are_conditions(set(people.values()), _SOME):
+        return people
+    if reading.evidence not in (Evidence.NUMBERS, Evidence.NOBODY):
+        raise patterns.choice(tree)
+    if len(set((folders := _level(tree, len(min(tree)) - 2)).values())) > 1:
+        raise patterns.choice(tree, folders)
+    raise InputError(
+        f"The file names do not say who is who: {reading.example} names nobody. {_WAYS_OUT}"
+    )

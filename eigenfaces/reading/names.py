@@ -2,9 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from eigenfaces.core.text import canonical_name
+from eigenfaces.reading import words
 from eigenfaces.reading.entries import has_image_suffix
 
 _COPY = re.compile(r"(?:\s*\(\d+\)|(?: -)? copy(?: \d+)?)+$", re.IGNORECASE)
@@ -22,24 +27,25 @@ _CODED = re.compile(rf"({_CODE_WORD}[-_. ]?\d+|[^\W\d_]*\d+)[-_.].+", re.IGNOREC
 _CODE = re.compile(rf"{_CODE_WORD}[-_. ]?\d+|\d+", re.IGNORECASE)
 _NUMBERED = re.compile(r"(.*?[^-_ ])[-_ ]*[-_. ]\d+")
 _GLUED = re.compile(r"(.*\D)\d+")
+_LEADING = re.compile(r"([^\W\d_]*\d+)[-_. ]+([^\W\d_].*)")
+_LONG_WORD = re.compile(r"[^\W\d_]{3,}")
 _TWO_WORDS = re.compile(r"([^\s]+?)[-_.]([^\s]+)")
 
 
 class Evidence(Enum):
     """How the names gave their people."""
 
-    PATTERN = "a person, then a number or a condition"
-    WHOLE = "each name is a person"
+    NAMES = "a person, perhaps with a number or a condition"
     NUMBERS = "the names only count"
     NOBODY = "a camera's names"
-    EITHER_NUMBER = "two numbers, either of which may be the person"
-    EITHER_PART = "the person may be the whole name or its start"
+    COUNT = "the first number may be the person, or count the images"
+    PART = "the person may be the whole name or a part"
 
 
 class Reading(NamedTuple):
     evidence: Evidence
-    people: list[str]  # one for each file, when the evidence is PATTERN or WHOLE
-    doubt: str = ""
+    people: Sequence[str] = ()  # one for each file, when the evidence is NAMES
+    example: str = ""  # a file that names nobody
 
 
 def stem(file_name: str) -> str:
@@ -51,29 +57,45 @@ def stem(file_name: str) -> str:
 
 def read_people(file_names: list[str]) -> Reading:
     """Judge the names together, since one alone often cannot say which part is the person."""
-    full = [stem(name) for name in file_names]
-    stems = [_COPY.sub("", each) or each for each in full]
+    stems = [_COPY.sub("", each) or each for each in map(stem, file_names)]
     example = dict(zip(stems, file_names, strict=True))
     if all(map(str.isdecimal, stems)):
-        return Reading(Evidence.NUMBERS, [], f"{file_names[0]} names nobody")
+        return Reading(Evidence.NUMBERS, example=file_names[0])
     if anonymous := next(filter(_NOBODY.fullmatch, example), None):
-        return Reading(Evidence.NOBODY, [], f"{example[anonymous]} names nobody")
-    if pair := _backward_pair(list(example)):
-        doubt = (
-            f"{example[pair[0]]} can be person {pair[1]}, or image {pair[1]} of person {pair[2]}"
-        )
-        return Reading(Evidence.EITHER_NUMBER, [], doubt)
-    people = {each: person for each in example if (person := _by_pattern(each))}
-    rest = [each for each in example if each not in people and not _CODE.fullmatch(each)]
+        return Reading(Evidence.NOBODY, example=example[anonymous])
+    if _may_be_backward(list(example)) or (people := _after_counter(list(example))) is None:
+        return Reading(Evidence.COUNT)
+    people = {each: person for each in example if (person := _by_pattern(each))} | people
     for rule in (_by_glued_number, _by_condition):
-        found, doubtful = rule(rest, {*people.values(), *example})
-        if doubtful:
-            doubt = f"{example[doubtful]} can be a whole name, or a name and something more"
-            return Reading(Evidence.EITHER_PART, [], doubt)
+        rest = [each for each in example if each not in people and not _CODE.fullmatch(each)]
+        if (found := rule(rest, {*people.values(), *example})) is None:
+            return Reading(Evidence.PART)
         people |= found
-        rest = [each for each in rest if each not in found]
-    evidence = Evidence.PATTERN if people or stems != full else Evidence.WHOLE
-    return Reading(evidence, [people.get(each, each) for each in stems])
+    # `ann_day1_1` and `ann_day2_1` are hardly two people.
+    bare = Counter(map(words.without_conditions, set(people.values())))
+    if 2 * sum(count for name, count in bare.items() if name and count > 1) > bare.total():
+        return Reading(Evidence.PART)
+    return Reading(Evidence.NAMES, [people.get(each, each) for each in stems])
+
+
+def claims(file_name: str, person: str, folder: str) -> bool:
+    """Whether a file names someone else than its folder: `bo_1` does, `rome` and `p1` do not."""
+    if set(_LONG_WORD.findall(folder.lower())) & set(_LONG_WORD.findall(person.lower())):
+        return words.is_code(person) and person != folder
+    return person != stem(file_name) or (words.are_people([person]) and person[0] != "p")
+
+
+def of_label(label: Any) -> str | None:
+    """A label of any type as a name; none for the missing values of numpy and pandas."""
+    while isinstance(label, np.ndarray) and label.size == 1:  # MATLAB wraps each cell.
+        label = label.item()
+    if isinstance(label, bytes):
+        label = label.decode(errors="surrogateescape")
+    if isinstance(label, float | np.floating) and float(label).is_integer():
+        label = int(label)
+    if not isinstance(label, str) and str(label) in ("None", "nan", "<NA>", "NaT"):
+        return None
+    return canonical_name(str(label)) or None
 
 
 def _by_pattern(name: str) -> str | None:
@@ -83,31 +105,50 @@ def _by_pattern(name: str) -> str | None:
     return match[1] if match else None
 
 
-def _backward_pair(stems: list[str]) -> re.Match[str] | None:
-    """One of a set like `101_11`, in which the first number may count the images."""
+def _may_be_backward(stems: list[str]) -> bool:
+    """Whether the set is like `101_11`, in which the first number may count the images."""
     pairs = [pair for pair in map(_NUMBER_PAIR.fullmatch, stems) if pair]
     firsts, seconds = ({int(pair[part]) for pair in pairs} for part in (1, 2))
     one_shot_of_each = len(seconds) == 1 and max(seconds) <= 10
-    return pairs[-1] if pairs and len(firsts) == len(pairs) and not one_shot_of_each else None
+    return bool(pairs) and len(firsts) == len(pairs) and not one_shot_of_each
 
 
-def _by_glued_number(stems: list[str], known: set[str]) -> tuple[dict[str, str], str | None]:
+# Each rule below gives the people of the names that it fits, or None if it is in doubt.
+
+
+def _after_counter(stems: list[str]) -> dict[str, str] | None:
+    """`1_ann, 2_ann, 3_bo` are two people, and so are `1_sad, 1_wink, 2_sad`."""
+    found = [match for match in map(_LEADING.fullmatch, stems) if match]
+    rests = {match[0]: _by_pattern(match[2]) or match[2] for match in found}
+    starts, later = {match[1] for match in found}, set(rests.values())
+    if 2 * len(found) <= len(stems) or words.are_conditions(later) or words.only_count(later):
+        return {}
+    if words.are_conditions(starts) or (words.only_count(starts) and len(starts) == len(found)):
+        return rests
+    crossed = len({(match[1], rests[match[0]]) for match in found}) > len(starts)
+    weak = words.only_count(starts) or (words.are_people(later) and not words.are_people(starts))
+    return None if crossed and weak else {}
+
+
+def _by_glued_number(stems: list[str], known: set[str]) -> dict[str, str] | None:
     """`alice1, alice2, bob1` are two people; `ab1, ab2` alone may be one or two."""
     found = {match[0]: match[1] for match in map(_GLUED.fullmatch, stems) if match}
+    if words.are_conditions({re.split(r"[-_.]", each)[-1] for each in found.values()}):
+        return {}  # In `ann_day1` the number is the day's.
     counts = Counter(found.values())
     if len(counts) == 1 and len(found) > 1 and not counts.keys() & known:
-        return {}, next(iter(found))
-    return (found if len(counts) < len(found) or counts.keys() & known else {}), None
+        return None
+    return found if len(counts) < len(found) or counts.keys() & known else {}
 
 
-def _by_condition(stems: list[str], known: set[str]) -> tuple[dict[str, str], str | None]:
+def _by_condition(stems: list[str], known: set[str]) -> dict[str, str] | None:
     """`ann_sad, ann_happy, bo_sad, bo_happy` are two people; `Ann_Lee, Bo_Ray` stay whole."""
     pairs = [match for match in map(_TWO_WORDS.fullmatch, stems) if match]
     firsts, seconds = (Counter(pair[part] for pair in pairs) for part in (1, 2))
     shared = [pair for pair in pairs if firsts[pair[1]] > 1]
     if 2 * len(shared) <= len(pairs):
-        return {}, None
+        return {}
     if len(firsts) > 1 and 4 * len(pairs) >= 3 * len(firsts) * len(seconds):
-        return {pair[0]: pair[1] for pair in pairs}, None
+        return {pair[0]: pair[1] for pair in pairs}
     # Surnames have capitals; conditions seldom do.
-    return {}, next((pair[0] for pair in shared if not pair[2][0].isupper()), None)
+    return {} if all(pair[2][0].isupper() for pair in shared) else None

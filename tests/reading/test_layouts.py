@@ -94,7 +94,9 @@ def test_a_name_and_a_number_always_give_the_name(people, pattern, each):
 @given(st.lists(st.text(min_size=1, max_size=12), min_size=1, max_size=6))
 def test_any_names_give_a_person_each_or_a_doubt(files):
     reading = names.read_people(files)
-    assert (len(reading.people) == len(files) and all(reading.people)) != bool(reading.doubt)
+    assert (len(reading.people) == len(files) and all(reading.people)) == (
+        reading.evidence is names.Evidence.NAMES
+    )
 
 
 @pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "xztar"])

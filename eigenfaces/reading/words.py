@@ -1,0 +1,67 @@
+"""Whether names are like people's, or like those of sessions, views and other conditions.
+
+Words never raise a question that a layout's structure does not; they mostly settle one.
+"""
+
+import re
+from collections.abc import Collection
+
+CODE = r"(?:s|p|n|id|subj?|subject|person|user|student|employee)[-_. ]?\d+"
+_PERSON = re.compile(rf"(?i:{CODE})|[A-Z][^\W\d_]+(?:[ _][A-Z][^\W\d_]+)+")
+# A capital starts a word, so that `camA` is two words and `Cami` is one.
+_WORD = re.compile(r"\d+|[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
+_DATE = r"(?:19[5-9]|20[0-3])\d(?:[01]\d[0-3]\d)?"
+_CONDITION = re.compile(
+    rf"(?:{_DATE}|train|test|valid|validation|eval|holdout|gallery|probe|query|enrol|enroll|known"
+    r"|unknown|fold|split|part|batch|group|team|staff|friend|family|set|data|db|face|image|img|pic"
+    r"|photo|picture|sample|crop|cropped|aligned|raw|original|misc|other|extra|old|new|session"
+    r"|sess|visit|take|shot|run|trial|round|clip|video|frame|day|week|month|year|date|time|morning"
+    r"|afternoon|evening|night|(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|feb|february"
+    r"|march|apr|july|sep|september|oct|october|nov|november|dec|december|spring|winter|cam|camera"
+    r"|webcam|phone|rgb|ir|nir|thermal|depth|colou?r|gr[ae]y|pose|view|angle|front|frontal|left"
+    r"|right|side|profile|up|down|cent(?:er|re)|straight|light|illum|illumination|dark|bright"
+    r"|indoor|outdoor|expression|neutral|normal|happy|sad|angry|smile|smiling|surprised?|sleepy"
+    r"|wink|(?:no|sun)?glasses|mask|masked|hat|beard|with|without|no|male|female|m[ae]n|wom[ae]n"
+    r"|boy|girl|sex|gender|age|young|adult|child|children|kid|teen|senior|home|work|office|school"
+    r"|holiday|vacation|trip|beach|park|garden|party|birthday|wedding|christmas|xmas|graduation"
+    r"|selfie|portrait|passport|headshot)(?:s|ing|set|data)?",
+    re.IGNORECASE,
+)
+
+
+def is_code(name: str) -> bool:
+    """Whether the name is one such as `s01` or `person 3`."""
+    return re.fullmatch(CODE, name, re.IGNORECASE) is not None
+
+
+def is_condition(name: str) -> bool:
+    """Whether the name, apart from numbers and single letters, has only words such as `day`."""
+    known = [
+        _CONDITION.fullmatch(word)
+        for word in _WORD.findall(name)
+        if _CONDITION.fullmatch(word) or not (word.isdecimal() or _is_letter(word))
+    ]
+    return bool(known) and all(known) and not is_code(name)
+
+
+def are_conditions(names: Collection[str], share: float = 1 / 2) -> bool:
+    """Whether more than `share` are conditions; the others beside them then are too."""
+    return sum(map(is_condition, names)) > share * len(names)
+
+
+def are_people(names: Collection[str]) -> bool:
+    """Whether all are codes, or first names with surnames."""
+    return all(_PERSON.fullmatch(name) and not is_condition(name) for name in names)
+
+
+def only_count(names: Collection[str]) -> bool:
+    """Whether all are numbers or single letters, which may count anything."""
+    return all(name.isdecimal() or _is_letter(name) for name in names)
+
+
+def without_conditions(name: str) -> str:
+    return " ".join(part for part in re.split(r"[-_. ]+", name) if not is_condition(part))
+
+
+def _is_letter(word: str) -> bool:
+    return len(word) == 1 and word.isascii()

@@ -1,0 +1,304 @@
+"""The right people, or a stop whose advice gives them."""
+
+import re
+import shutil
+import zipfile
+from glob import glob
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import eigenfaces
+from eigenfaces.errors import EigenfacesError, InputError
+from support import made_up, record, refusal, run
+
+IMAGES, PEOPLE = made_up()
+CODES = ["s1", "s2", "s3"]
+NAMES = ["alice", "bob", "carol"]
+FULL_NAMES = ["Ann_Day", "Bo_Young", "Cy_Ray"]
+
+
+def write(files):
+    """Save a distinct image at each path, and return who is in each, by its first pixels."""
+    for index, path in enumerate(files):
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(np.full((8, 8), index, np.uint8)).save(path, "PNG")
+    return dict(enumerate(files.values()))
+
+
+def laid_out(layout, people, conditions="-"):
+    """`{p}` is the person, `{c}` a condition, `{g}` the person's group and `{n}`, `{i}` count."""
+    rows = enumerate(product(people, conditions.split(), (1, 2)), 1)
+    group = dict(zip(people, conditions.split() * 9, strict=False))
+    return write(
+        {"set/" + layout.format(p=p, c=c, g=group[p], n=n, i=i): p for i, (p, c, n) in rows}
+    )
+
+
+def read(data, **options):
+    images, people = eigenfaces.read_faces(data, keep_duplicates=True, **options)
+    return dict(zip(images[:, 0, 0].tolist(), people, strict=True))
+
+
+def ways_to_give():
+    yield "set"
+    yield shutil.make_archive("archive", "zip", ".", "set")
+    yield [str(path) for path in Path("set").rglob("*") if path.is_file()]
+    for depth in (1, 2):
+        if (found := glob("set" + "/*" * depth)) and all(Path(each).is_dir() for each in found):
+            yield found
+
+
+def offered(data):
+    """What each pattern in the stop gives."""
+    with pytest.raises(InputError) as stop:
+        read(data)
+    patterns = re.findall(r'`label_pattern` "(.+?)"', str(stop.value))
+    return [read(data, label_pattern=pattern) for pattern in patterns]
+
+
+CONDITIONS = [
+    "day1 day2",
+    "Session_1 Session_2 Session_3 Session_4",
+    "2019 2020",
+    "2021-03-04 2021-05-06",
+    "camA camB",
+    "front left right",
+    "age_20 age_30",
+    "with_mask no_mask",
+]
+
+
+@pytest.mark.parametrize("people", [CODES, NAMES])
+@pytest.mark.parametrize("conditions", CONDITIONS)
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{p}/{c}/{n}.png",
+        "{c}/{p}/{n}.png",
+        "{c}/{p}_{n}.png",
+        "{c}/{p}.png",
+        "{p}/{c}.png",
+        "{p}/{c}_{n}.png",
+        "{p}/{c}/cam{n}/1.png",
+        "{c}/cam{n}/{p}/1.png",
+        "{c}/{p}/cam{n}/1.png",
+        "{p}/images/{c}/{n}.png",
+    ],
+)
+def test_conditions_are_not_people(layout, conditions, people):
+    right = laid_out(layout, people, conditions)
+    for data in ways_to_give():
+        assert read(data) == right, data
+
+
+@pytest.mark.parametrize("people", [CODES, NAMES, FULL_NAMES])
+@pytest.mark.parametrize("layout", ["{g}/{p}/{n}.png", "{g}/{p}_{n}.png"])
+@pytest.mark.parametrize("groups", ["male female", "Men Women", "staff group2"])
+def test_groups_are_not_people(layout, groups, people):
+    right = laid_out(layout, people, groups)
+    for data in ways_to_give():
+        assert read(data) == right, data
+
+
+@pytest.mark.parametrize("people", [CODES, NAMES, FULL_NAMES, ["001", "002", "003"]])
+@pytest.mark.parametrize("conditions", ["Sitzung1 Sitzung2", "rome oslo", "train_set test_set"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{p}/{c}/{n}.png",
+        "{c}/{p}/{n}.png",
+        "{c}/{p}_{n}.png",
+        "{c}/images/{p}/{n}.png",
+        "{n}_{p}.png",
+        "{i}_{p}.png",
+    ],
+)
+def test_other_words_give_the_right_people_or_a_pattern_that_does(layout, conditions, people):
+    if layout.startswith("{n}") and people[0] == "001":
+        layout = "{p}_{n}.png"  # Of two numbers that both recur, the first is the person.
+    right = laid_out(layout, people, conditions)
+    for data in ways_to_give():
+        try:
+            assert read(data) == right, data
+        except InputError as stop:
+            if "parts of a set" in str(stop):
+                assert read(glob("set/*")) == right
+            else:
+                assert right in offered(data), (data, stop)
+
+
+@pytest.mark.parametrize("layout", ["{c}_{p}_{n}.png", "{p}_{c}_{n}.png", "{p}-{c}.png"])
+@pytest.mark.parametrize("people", [CODES, NAMES])
+@pytest.mark.parametrize("conditions", ["day1 day2", "front left"])
+def test_a_condition_in_a_flat_name_is_no_part_of_the_person(layout, people, conditions):
+    right = laid_out(layout, people, conditions)
+    try:
+        assert read("set") == right
+    except InputError:
+        assert right in offered("set")
+
+
+def test_levels_that_cross_stop_and_show_both_readings():
+    laid_out("{c}/{p}/{n}.png", NAMES, "rome oslo")
+    readings = [set(each.values()) for each in offered("set")]
+    assert readings == [{"oslo", "rome"}, set(NAMES)]
+    assert re.search("oslo, rome.*--label-pattern.*alice, bob, carol", refusal("train", "set"))
+
+
+@pytest.mark.parametrize("layout", ["{p}/{c}/{n}.png", "{p}/{c}.png", "{p}/{c}_{n}.png"])
+@pytest.mark.parametrize("conditions", ["day1 day2", "front left", "train test"])
+def test_one_persons_folder(layout, conditions):
+    laid_out(layout, ["s1", "alice"], conditions)
+    assert set(read("set/s1").values()) == {"s1"}
+    assert "--name" in refusal("train", "set/alice")
+    assert set(read("set/alice", labels="alice").values()) == {"alice"}
+
+
+def test_sexes_over_nameless_files_stop():
+    laid_out("{g}/{i}.png", NAMES, "male female")
+    for data in ways_to_give():
+        with pytest.raises(InputError, match="label_pattern"):
+            read(data)
+
+
+@pytest.mark.parametrize(
+    "albums",
+    [
+        ["IMG_2041.jpg IMG_2042.jpg"] * 3,
+        ["beach.jpg rome.jpg me.jpg"] * 3,
+        ["p1.jpg p2.jpg p3.jpg p4.jpg"] * 3,
+        ["holiday_1.jpg holiday_2.jpg rome_1.jpg"] * 3,
+        ["01_rome.jpg 02_oslo.jpg", "1.jpg 2.jpg", "DSC_1.jpg kiev.jpg"],
+        ["1.jpg 2.jpg rome_1.jpg", "1.jpg 2.jpg", "2.jpg 3.jpg"],
+        ["rome_1.jpg oslo_1.jpg", "a.jpg b.jpg", "IMG_1.jpg"],
+        ["Rome/1.jpg Oslo/1.jpg", "1.jpg Kiev/1.jpg", "2019/1.jpg 2020/1.jpg"],
+        ["mum_1.jpg mum_rome_1.jpg", "dad_1.jpg dad_oslo_1.jpg", "me.jpg"],
+    ],
+)
+@pytest.mark.parametrize("family", [["Mum", "Dad", "Zoë"], ["April", "Dev", "Cam"]])
+def test_families_raise_no_question(albums, family):
+    rows = zip(family, albums, strict=True)
+    right = write({f"set/{who}/{file}": who for who, album in rows for file in album.split()})
+    assert read("set") == right
+    if family[0] == "Mum":
+        assert read(glob("set/*")) == right
+
+
+def test_vggface2_numbers_its_photos_and_not_its_people():
+    right = laid_out("{p}/000{c}_0{n}.jpg", ["n000001", "n000002"], "1 2 3 4")
+    for data in ways_to_give():
+        assert read(data) == right
+
+
+def test_sets_and_people_can_be_given_together():
+    files = {f"att/{p}/{n}.png": p for p in CODES for n in (1, 2)}
+    files |= {f"yale/subject0{p}.{c}": f"subject0{p}" for p in (1, 2) for c in ("sad", "wink")}
+    files |= {f"friends/{p}/1.png": p for p in NAMES} | {"Zoë/IMG_1.png": "Zoë"}
+    assert write(files) == read(["att", "yale", "friends", "Zoë"])
+
+
+@pytest.mark.parametrize("data", ["set", "set.csv", "set.zip"])
+def test_case_twins_stop(data):
+    right = write({"set/s1_1.png": "s1", "set/S1_2.png": "S1"})
+    Path("set.csv").write_text("set/s1_1.png,s1\nset/S1_2.png,S1\n")
+    with zipfile.ZipFile("set.zip", "w") as archive:
+        archive.write("set/s1_1.png", "s1/1.png")
+        archive.write("set/S1_2.png", "S1/2.png")
+    assert "differ only in case" in refusal("train", data)
+    assert read(data, label_pattern="([sS]1)") == right
+
+
+def write_list(faces, heading, line):
+    cells = [
+        {
+            "path": f.as_posix(),
+            "file": f.name,
+            "p": f.parent.name,
+            "k": i // 4,
+            "i": i,
+            "g": i // 12,
+        }
+        for i, f in enumerate(faces)
+    ]
+    Path("set.csv").write_text("\n".join([heading, *(line.format(**each) for each in cells)]))
+
+
+@pytest.mark.parametrize(
+    ("heading", "line"),
+    [
+        ("id,path,student", "{i},{path},{p}"),
+        (",path,student", "{i},{path},{p}"),
+        ("path,file_name,employee", "{path},{file},{p}"),
+        ("name,path,employee", "{file},{path},{p}"),
+        ("path,session_id,worker,age", "{path},{g},{p},3{k}"),
+        ("path,class,name", "{path},{g},{p}"),
+        ("path,label,name", "{path},{p},n{k}"),
+        ("path,subject_id,camera", "{path},{p},{g}"),
+        ("path,first_name,Person", "{path},n{g},{p}"),
+    ],
+)
+def test_the_column_of_people(faces, heading, line):
+    write_list(faces, heading, line)
+    assert eigenfaces.read_faces("set.csv")[1] == PEOPLE
+
+
+@pytest.mark.parametrize(
+    "heading", ["student_id,class", "surname,first_name", "surname,name", "subject,label"]
+)
+def test_two_columns_of_people_stop_only_what_needs_people(faces, heading):
+    write_list(faces, f"path,{heading}", "{path},{p},n{g}")
+    message = refusal("train", "set.csv")
+    assert all(part in message for part in [*heading.split(","), "p1, p2", "n0, n1", "person"])
+    assert eigenfaces.read_faces("set.csv", label_pattern=r"(p\d)/")[1] == PEOPLE
+    assert [each.person for each in eigenfaces.train("faces").recognize("set.csv")] == PEOPLE
+    write_list(faces, f"path,person,{heading.split(',')[1]}", "{path},{p},n{g}")
+    assert eigenfaces.read_faces("set.csv")[1] == PEOPLE
+
+
+@pytest.mark.parametrize("info", ["", ";", ";name=Jo, age={k}", ";shot {i}"])
+def test_opencvs_third_column_is_information(faces, info):
+    write_list(faces, "", "{path};00{k}" + info)
+    assert eigenfaces.read_faces("set.csv")[1] == [f"00{i // 4}" for i in range(24)]
+
+
+def test_a_counter_before_a_name_is_not_opencvs_label(faces):
+    write_list(faces, "", "{path};{i};{p}")
+    assert "heading row" in refusal("train", "set.csv")
+
+
+@pytest.mark.parametrize("missing", ["NA", "nan", "None", "null", "<NA>"])
+def test_missing_values_are_not_people(faces, missing):
+    Path("set.csv").write_text(f"{faces[0]},Nan\n{faces[1]},{missing}\n")
+    assert re.search(r"No person is named for \S+2.png:", refusal("train", "set.csv"))
+
+
+def test_a_person_called_na_is_known_by_her_files():
+    right = write({"NA.HA1.png": "NA", "KL.HA1.png": "KL"})
+    Path("set.csv").write_text("NA.HA1.png,NA\nKL.HA1.png,KL\n")
+    assert read("set.csv") == right
+
+
+def test_labels_follow_the_lists_own_order(faces):
+    Path("set.txt").write_text("\n".join(map(str, faces[::-1])))
+    images, people = eigenfaces.read_faces("set.txt", PEOPLE[::-1])
+    np.testing.assert_array_equal(images, IMAGES)
+    assert people == PEOPLE
+
+
+@pytest.mark.parametrize("start", ["F:/job/", "C:\\Users\\x\\", "/home/x/old/", "../gone/"])
+def test_a_list_from_another_machine(faces, start):
+    write_list(faces, "", start + "{path};{p}")
+    assert "beside the list" in run("train", "set.csv").stderr
+    assert record("info")["images_per_person"] == dict.fromkeys(PEOPLE, 4)
+    shutil.rmtree("faces")
+    assert "none of its images exists" in refusal("train", "set.csv", "-m", "other.model")
+
+
+@pytest.mark.parametrize("labels", [5, object(), np.zeros((12, 2)), np.array(1), {"a": 1}, {"a"}])
+def test_labels_of_another_type_are_refused(labels):
+    with pytest.raises(EigenfacesError, match="`labels` is one name"):
+        eigenfaces.read_faces(IMAGES, labels)
