@@ -54,9 +54,10 @@ def by_layout(tree: Tree) -> Level:
 def _are_people(tree: Tree, roots: dict[str, Tree]) -> bool:
     """Whether several given folders are a person each. If not, each is read by itself."""
     given, rival = _level(tree, 0), _rival(tree, 0)
-    if words.are_people(inner := set(rival.values())) and len(inner) > len(roots):
+    outer, inner = set(given.values()), set(rival.values())
+    if words.are_people(inner) and len(inner) > len(roots):
         return False
-    if all(map(words.is_code, set(given.values()))) or _crosses(given, rival):
+    if all(map(words.is_code, outer)) or words.are_split(outer) or _crosses(given, rival):
         return bool(_unrivalled(tree, 0))
     held = {root: each for root, part in roots.items() if (each := _rival(part, 0))}
     inside = {place: name for each in held.values() for place, name in each.items()}
@@ -108,6 +109,9 @@ def _unrivalled(tree: Tree, depth: int) -> Level:
     settled = words.are_people(outer) and len(outer) >= len(inner)
     if inner and (words.are_people(inner) or (_crosses(level, rival) and not settled)):
         raise patterns.choice(tree, level, rival)
+    if words.are_split(outer):
+        joined = {place: words.without_conditions(name) for place, name in level.items()}
+        raise patterns.choice(tree, level, joined)
     return level
 
 

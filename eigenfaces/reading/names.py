@@ -71,9 +71,7 @@ def read_people(file_names: list[str]) -> Reading:
         if (found := rule(rest, {*people.values(), *example})) is None:
             return Reading(Evidence.PART)
         people |= found
-    # `ann_day1_1` and `ann_day2_1` are hardly two people.
-    bare = Counter(map(words.without_conditions, set(people.values())))
-    if 2 * sum(count for name, count in bare.items() if name and count > 1) > bare.total():
+    if words.are_split(set(people.values())):
         return Reading(Evidence.PART)
     return Reading(Evidence.NAMES, [people.get(each, each) for each in stems])
 

@@ -10,6 +10,8 @@ from eigenfaces.errors import InputError, UsageError
 from eigenfaces.reading import names
 from eigenfaces.reading.entries import Entry, Tree
 
+# A folder's whole name, its first part and its last.
+_FOLDER_PARTS = ("([^/]+)", "([^-_ /]+)[^/]*", "([^-_ /]+)")
 # A file name's first part, its later parts, and all of it; the last two without a closing number.
 _PARTS = (r"^([^-_. ]+)", r"^[^-_. ]+[-_. ]+(.+?)(?:[-_ ]\d+)?\.\w+$", r"^(.+?)(?:[-_ ]\d+)?\.\w+$")
 
@@ -39,7 +41,7 @@ def choice(tree: Tree, *readings: Mapping[tuple[str, ...], str]) -> InputError:
     """The stop that offers each reading, or else each part of the names, with a tried pattern."""
     entries = list(tree.values())
     depths = range(1, len(re.split(r"[/\\]", entries[0].source))) if readings else ()
-    from_end = ["([^/]+)" + "/[^/]+" * depth + "$" for depth in depths]
+    from_end = [folder + "/[^/]+" * depth + "$" for folder in _FOLDER_PARTS for depth in depths]
     from_start = [f"^(?:([^/]*)/){{{depth}}}" for depth in depths]
     tried: dict[str, dict[tuple[str, ...], str]] = {}
     for pattern in (*from_end, *from_start, *_PARTS):

@@ -4,10 +4,15 @@ Words never raise a question that a layout's structure does not; they mostly set
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection
 
 CODE = r"(?:s|p|n|id|subj?|subject|person|user|student|employee)[-_. ]?\d+"
 _PERSON = re.compile(rf"(?i:{CODE})|[A-Z][^\W\d_]+(?:[ _][A-Z][^\W\d_]+)+")
+_SOMEONE = re.compile(
+    rf"(?<![a-z])(?:{CODE}|(?:face|(?:fe)?male|(?:wo)?man|boy|girl|child|kid|friend)[-_ ]?\d+)",
+    re.IGNORECASE,
+)
 # A capital starts a word, so that `camA` is two words and `Cami` is one.
 _WORD = re.compile(r"\d+|[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
 _DATE = r"(?:19[5-9]|20[0-3])\d(?:[01]\d[0-3]\d)?"
@@ -36,12 +41,8 @@ def is_code(name: str) -> bool:
 
 def is_condition(name: str) -> bool:
     """Whether the name, apart from numbers and single letters, has only words such as `day`."""
-    known = [
-        _CONDITION.fullmatch(word)
-        for word in _WORD.findall(name)
-        if _CONDITION.fullmatch(word) or not (word.isdecimal() or _is_letter(word))
-    ]
-    return bool(known) and all(known) and not is_code(name)
+    told = [word for word in _WORD.findall(name) if _CONDITION.fullmatch(word) or not _counts(word)]
+    return bool(told) and all(map(_CONDITION.fullmatch, told)) and not _SOMEONE.search(name)
 
 
 def are_conditions(names: Collection[str], share: float = 1 / 2) -> bool:
@@ -56,12 +57,18 @@ def are_people(names: Collection[str]) -> bool:
 
 def only_count(names: Collection[str]) -> bool:
     """Whether all are numbers or single letters, which may count anything."""
-    return all(name.isdecimal() or _is_letter(name) for name in names)
+    return all(map(_counts, names))
+
+
+def are_split(names: Collection[str]) -> bool:
+    """Whether most differ from another by a condition alone, as `ann_day1` and `ann_day2` do."""
+    bare = Counter(map(without_conditions, names))
+    return 2 * sum(count for name, count in bare.items() if name and count > 1) > len(names)
 
 
 def without_conditions(name: str) -> str:
-    return " ".join(part for part in re.split(r"[-_. ]+", name) if not is_condition(part))
+    return "_".join(part for part in re.split(r"[-_. ]+", name) if not is_condition(part))
 
 
-def _is_letter(word: str) -> bool:
-    return len(word) == 1 and word.isascii()
+def _counts(word: str) -> bool:
+    return word.isdecimal() or (len(word) == 1 and word.isascii())

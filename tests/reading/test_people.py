@@ -131,10 +131,13 @@ def test_other_words_give_the_right_people_or_a_pattern_that_does(layout, condit
                 assert right in offered(data), (data, stop)
 
 
-@pytest.mark.parametrize("layout", ["{c}_{p}_{n}.png", "{p}_{c}_{n}.png", "{p}-{c}.png"])
+@pytest.mark.parametrize(
+    "layout",
+    ["{c}_{p}_{n}.png", "{p}_{c}_{n}.png", "{p}-{c}.png", "{p}_{c}/{n}.png", "{c} {p}/{n}.png"],
+)
 @pytest.mark.parametrize("people", [CODES, NAMES])
 @pytest.mark.parametrize("conditions", ["day1 day2", "front left"])
-def test_a_condition_in_a_flat_name_is_no_part_of_the_person(layout, people, conditions):
+def test_a_condition_in_a_name_is_no_part_of_the_person(layout, people, conditions):
     right = laid_out(layout, people, conditions)
     try:
         assert read("set") == right
@@ -179,7 +182,9 @@ def test_sexes_over_nameless_files_stop():
         ["mum_1.jpg mum_rome_1.jpg", "dad_1.jpg dad_oslo_1.jpg", "me.jpg"],
     ],
 )
-@pytest.mark.parametrize("family", [["Mum", "Dad", "Zoë"], ["April", "Dev", "Cam"]])
+@pytest.mark.parametrize(
+    "family", [["Mum", "Dad", "Zoë"], ["April", "Dev", "Cam"], ["boy1", "girl1", "new p3"]]
+)
 def test_families_raise_no_question(albums, family):
     rows = zip(family, albums, strict=True)
     right = write({f"set/{who}/{file}": who for who, album in rows for file in album.split()})
