@@ -1,34 +1,27 @@
 """Finds the faces in a photo, and cuts them out as a model's own faces are framed."""
 
+import cmath
 import math
-from itertools import islice
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from eigenfaces.core.arrays import Array, Floats, Pixels
-from eigenfaces.detection import cascade, registration
+from eigenfaces.detection import registration, scanning
 from eigenfaces.detection.registration import learn_guides as learn_guides
 
 # The least side that a large JPEG is decoded at.
 DETAIL = 1200
 DEFAULT_SIZE = (64, 64)
 
-_SMALLEST_FACE = 30
 # A larger photo is searched at this many pixels, which bounds the time.
-_SEARCHED_PIXELS = 800 * 600
-# Textures draw a few windows to one spot by chance; a clear face draws dozens.
-_SURE_VOTES = 10
-# The best spots with fewer votes get a close look each.
-_DOUBTFUL_VOTES = 3
-_MOST_DOUBTFUL = 4
-_CONFIRMING_VOTES = 30
-
-_CLOSE_LOOK_SIDE = 120
-_CLOSE_LOOK_TILTS = (-12, 0, 12)  # degrees
-_CLOSE_LOOK_EVIDENCE = 3
-_FILLING_SHARE = 0.38  # of a crop's side; the face in it is no smaller
+_SEARCHED_PIXELS = 1600 * 1200
+# A face as large as the image needs the first score. A smaller one has more places to turn up by
+# chance, and needs the second more for each halving. Tuned on held-out people and clutter.
+_LEAST_SCORE, _SCORE_PER_HALVING = 1.3, 0.2
 
 
 class Box(NamedTuple):
@@ -58,20 +51,55 @@ class Framing(NamedTuple):
 DEFAULT_FRAMING = Framing(0.0, 0.03, 0.9)
 
 
+class Detection(NamedTuple):
+    """A face: a square from the middle of the forehead to the chin."""
+
+    x: float  # of the centre, in pixels
+    y: float
+    side: float
+    tilt: float  # radians, clockwise
+    score: float  # how far it clears the least that counts as a face
+
+    def box(self) -> Box:
+        side = round(self.side)
+        return Box(round(self.x - side / 2), round(self.y - side / 2), side, side)
+
+    def prominence(self, size: tuple[int, int]) -> float:
+        """The side, lessened with the distance from the centre of an image of `size`."""
+        off_centre = math.hypot(self.x / size[0] - 0.5, self.y / size[1] - 0.5)
+        return self.side * math.exp(-2 * off_centre)
+
+
+# Where the square lies in a funneled 250x250 LFW photo.
+FUNNELED = Detection(125, 125, 113, 0, 0)
+
+
+def detect(grey: Image.Image) -> list[Detection]:
+    """The faces in an image of mode L, with the main one, large and central, first."""
+    shrinking = max(1, math.sqrt(grey.width * grey.height / _SEARCHED_PIXELS))
+    size = math.ceil(grey.width / shrinking), math.ceil(grey.height / shrinking)
+    pyramid = scanning.Pyramid(grey.resize(size, Image.Resampling.BOX))
+    scan, *stages = _learned()
+    poses = scanning.candidates(pyramid, scan)
+    for stage in stages:
+        if not len(poses):
+            return []
+        poses, scores = scanning.refined(poses, scanning.described(pyramid, poses), stage)
+        poses, scores = poses[scores > 0], scores[scores > 0]
+    halvings = np.log2(math.sqrt(math.prod(size)) / abs(poses[:, 1])).clip(0)
+    scores = scores - _LEAST_SCORE - _SCORE_PER_HALVING * halvings
+    faces: list[Detection] = []
+    for best in np.argsort(-scores)[: np.count_nonzero(scores > 0)]:
+        centre, axis = (poses[best] * shrinking).tolist()
+        face = Detection(centre.real, centre.imag, *cmath.polar(axis), float(scores[best]))
+        if not any(_overlap(face, better) for better in faces):
+            faces.append(face)
+    return sorted(faces, key=lambda face: -face.prominence(grey.size))
+
+
 def find_faces(grey: Image.Image, *, main_only: bool = False) -> list[Box]:
-    """The upright, roughly frontal faces, with the main one, large and central, first."""
-    shrinking = math.sqrt(grey.width * grey.height / _SEARCHED_PIXELS)
-    smallest = max(_SMALLEST_FACE, cascade.WINDOW * shrinking)
-    found = _merged(cascade.face_windows(grey, smallest))
-    faces = [face for face in found if face.votes >= _SURE_VOTES] or _close_look(grey)
-    doubtful = [
-        face
-        for face in found
-        if face.votes >= _DOUBTFUL_VOTES and not any(_overlap(face, known) for known in faces)
-    ][:_MOST_DOUBTFUL]
-    ranked = sorted(faces + doubtful, key=lambda face: -face.prominence(grey.size))
-    boxes = (face.box() for face in ranked if face in faces or _confirmed(grey, face))
-    return list(islice(boxes, 1 if main_only else None))
+    """The boxes of the faces that `detect` finds."""
+    return [face.box() for face in detect(grey)[: 1 if main_only else None]]
 
 
 def crop(
@@ -105,86 +133,17 @@ def learn_framing(faces: Pixels) -> Framing:
     framings = [
         ((width / 2 - face.x) / face.side, (height / 2 - face.y) / face.side, root_area / face.side)
         for pixels in faces
-        for face in _close_look(Image.fromarray(pixels), _FILLING_SHARE)
+        for face in detect(Image.fromarray(pixels))[:1]
     ]
     return Framing(*np.median(framings, axis=0).tolist()) if framings else DEFAULT_FRAMING
 
 
-class _Face(NamedTuple):
-    x: float  # of the centre
-    y: float
-    side: float
-    votes: int  # how many windows found it
-
-    @property
-    def evidence(self) -> float:
-        """A larger face has fewer places to turn up by chance, so its votes count for more."""
-        return self.votes * self.side
-
-    def box(self) -> Box:
-        side = round(self.side)
-        return Box(round(self.x - side / 2), round(self.y - side / 2), side, side)
-
-    def prominence(self, size: tuple[int, int]) -> float:
-        off_centre = math.hypot(self.x / size[0] - 0.5, self.y / size[1] - 0.5)
-        return self.side * math.exp(-2 * off_centre)
-
-
-def _close_look(grey: Image.Image, least_share: float = 0.22) -> list[_Face]:
-    """One large face, if there is any, by the votes of tilted and mirrored views together.
-
-    Its side is at least `least_share` of the image's.
-    """
-    root_area = math.sqrt(grey.width * grey.height)
-    scale = root_area / _CLOSE_LOOK_SIDE
-    size = math.ceil(grey.width / scale), math.ceil(grey.height / scale)
-    small = grey.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
-    middle, fill = complex(*size) / 2, int(np.asarray(small).mean())
-    windows = []
-    for view, across in (small, 1), (ImageOps.mirror(small), -1):
-        for tilt in _CLOSE_LOOK_TILTS:
-            tilted = view.rotate(tilt, Image.Resampling.BICUBIC, fillcolor=fill)
-            x, y, side = cascade.face_windows(tilted, least_share * _CLOSE_LOOK_SIDE).T
-            offset = (x + 1j * y - middle) * np.exp(1j * math.radians(tilt))
-            x, y = middle.real + across * offset.real, middle.imag + offset.imag
-            windows.append(np.column_stack([x, y, side]))
-    scales = grey.width / size[0], grey.height / size[1], scale
-    faces = _merged(np.concatenate(windows) * scales)
-    return [face for face in faces[:1] if face.evidence >= _CLOSE_LOOK_EVIDENCE * root_area]
-
-
-def _confirmed(grey: Image.Image, face: _Face) -> bool:
-    centre, reach = np.array([face.x, face.y]), 0.9 * face.side
-    corners = np.rint([centre - reach, centre + reach]).clip(0, grey.size)
-    return any(
-        seen.votes >= _CONFIRMING_VOTES and 2 / 3 < seen.side / face.side < 3 / 2
-        for seen in _close_look(grey.crop(tuple(corners.flat)), _FILLING_SHARE)
-    )
-
-
-def _merged(windows: Floats) -> list[_Face]:
-    """One face for each cluster of windows, the best supported first."""
-    clusters = []
-    while len(windows):
-        centre = windows[0]
-        for _ in range(3):
-            near = _alike(windows, centre)
-            centre = windows[near].mean(axis=0)
-        x, y, side = centre.tolist()
-        clusters.append(_Face(x, y, side, int(near.sum())))
-        windows = windows[~near]
-    faces: list[_Face] = []
-    for face in sorted(clusters, key=lambda each: -each.evidence):
-        if not any(_overlap(face, other) for other in faces):
-            faces.append(face)
-    return faces
-
-
-def _alike(windows: Floats, centre: Floats) -> Floats:
-    apart = np.hypot(*(windows[:, :2] - centre[:2]).T) / centre[2]
-    alike: Floats = (apart < 0.25) & (abs(np.log(windows[:, 2] / centre[2])) < 0.45)
-    return alike
-
-
-def _overlap(first: _Face, second: _Face) -> bool:
+def _overlap(first: Detection, second: Detection) -> bool:
     return max(abs(first.x - second.x), abs(first.y - second.y)) < max(first.side, second.side) / 2
+
+
+@cache
+def _learned() -> list[Floats]:
+    """The filters, as scripts/learning/detector.py learned them."""
+    with np.load(Path(__file__).with_name("detector.npz")) as arrays:
+        return [arrays[name] for name in sorted(arrays)]

@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 from PIL import Image
 from skimage import data
-from skimage.feature import Cascade
 
-from eigenfaces.detection import cascade, detector, registration
+from eigenfaces.detection import detector, registration
 from eigenfaces.detection.detector import Box, Framing
 from eigenfaces.detection.registration import Pose
 
@@ -42,21 +41,6 @@ def scene(size, *placed):
 
 def centre(box):
     return box.x + box.width / 2, box.y + box.height / 2
-
-
-def test_the_cascade_accepts_the_same_windows_as_scikit_images(people):
-    # On images this small, the oracle's single-precision sums are exact.
-    oracle, accepted = Cascade(data.lbp_frontal_face_cascade_filename()), 0
-    for face in people[:6, 0]:
-        small = np.asarray(Image.fromarray(face).resize((27, 33), Image.BILINEAR))
-        integral = np.pad(small, (1, 0)).cumsum(0).cumsum(1).astype(np.int16)
-        for top, left in np.ndindex(9, 3):
-            window = small[top : top + 25, left : left + 25]
-            expected = oracle.detect_multi_scale(window, 2, 1, (24, 24), (25, 25), 0)
-            found = cascade._passing(integral, np.array([top * 28 + left]), cascade._stages())
-            assert len(found) == len(expected)
-            accepted += len(found)
-    assert accepted > 5
 
 
 def test_the_astronaut_has_one_face(astronaut):
@@ -200,4 +184,4 @@ def test_the_main_face_of_a_news_photo_is_its_subject(public_sets):
     photos = sorted((public_sets / "lfw-photos").glob("*/*"))[::8]
     mains = [detector.find_faces(Image.open(path).convert("L"))[:1] for path in photos]
     offsets = [np.hypot(*np.subtract(centre(box), 125)) for main in mains for box in main]
-    assert np.count_nonzero(np.array(offsets) < 35) >= 0.94 * len(photos)
+    assert np.count_nonzero(np.array(offsets) < 35) >= 0.98 * len(photos)
