@@ -98,7 +98,9 @@ def _write_subspace(subspace: Subspace) -> Node:
 
 
 def read_gallery(node: Node) -> Gallery:
-    faces = Faces(node["people"], node["sources"], node["digests"], node["pixels"])
+    faces = Faces(
+        node["people"], node["sources"], node["digests"], node["pixels"], node["fingerprints"]
+    )
     return Gallery(
         faces=faces, codes=node["codes"], fitted=node["fitted"], enrolled=node["enrolled"]
     )
@@ -110,6 +112,7 @@ def write_gallery(gallery: Gallery) -> Node:
         "sources": gallery.faces.sources,
         "digests": gallery.faces.digests,
         "pixels": gallery.faces.pixels,
+        "fingerprints": gallery.faces.fingerprints,
         "codes": gallery.codes,
         "fitted": gallery.fitted,
         "enrolled": gallery.enrolled,

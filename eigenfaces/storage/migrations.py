@@ -5,10 +5,10 @@ from eigenfaces.storage.manifest import Node, pick
 
 
 def _from_1(old: Node) -> Node:
-    """Format 1 had the parts side by side, and did not say where relative sources start."""
+    """Format 1 had the parts side by side, and neither fingerprints nor folders."""
     return {
         "space": pick(old, "recipe extractor subspace metric mean_face"),
-        "gallery": old["faces"] | pick(old, "codes fitted enrolled"),
+        "gallery": old["faces"] | pick(old, "codes fitted enrolled") | {"fingerprints": None},
         "judge": pick(old, "face_test calibration outlines"),
         "folders": [[None, len(old["fitted"])]],
     }

@@ -82,6 +82,7 @@ def test_models_and_results_are_private(faces, existing):
     for path in paths if existing else []:
         Path(path).touch()
         os.chmod(path, 0o666)
+        assert not is_private(path)
     run("train", "faces")
     run("export", "numbers.npz")
     run("plot", "mean", "-o", "mean.png")

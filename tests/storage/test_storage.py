@@ -4,7 +4,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -159,8 +159,15 @@ def test_a_read_only_model_of_an_earlier_format_recognizes():
     MODEL.chmod(0o400)
     done = obediently("recognize", FORMAT_1 / "probes.npz")
     assert (done.returncode, "p5" in done.stdout) == (0, True)
-    assert "read-only" in obediently("remove", "p1").stderr
     assert MODEL.read_bytes() == (FORMAT_1 / "classic.model").read_bytes()
+
+
+def test_a_read_only_model_is_not_edited(trained):
+    MODEL.chmod(0o400)
+    if os.name == "nt":
+        with suppress(PermissionError), open(MODEL, "rb+"):
+            pytest.skip("Wine lets root write to a read-only file")
+    assert "read-only" in obediently("remove", "p1").stderr
 
 
 @pytest.mark.skipif(os.name != "posix", reason="modes are POSIX's")
