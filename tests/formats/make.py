@@ -57,5 +57,7 @@ for name, options in RECIPES.items():
     recognizer = eigenfaces.train(gallery[:10], people[:10], **options)
     recognizer.enroll(gallery[10:], "Zoë", refit=False)
     recognizer.save(folder / f"{name}.model")
+    if images is photos:
+        np.savez(folder / "detected.npz", images=recognizer.faces_of(photos[::3]))
     answers[name] = [[a.verdict, a.person, a.distance] for a in recognizer.recognize(images[::3])]
 (folder / "answers.json").write_text(json.dumps(answers) + "\n")

@@ -18,7 +18,8 @@ from eigenfaces.storage.database import FORMAT_VERSION
 from support import made_up, record, records, refusal, run
 
 MODEL = Path("eigenfaces.model")
-FIXTURES = sorted((Path(__file__).parents[1] / "formats").glob("*/*.model"))
+FORMATS = Path(__file__).parents[1] / "formats"
+FIXTURES = sorted(FORMATS.glob("*/*.model"))
 every_fixture = pytest.mark.parametrize("fixture", FIXTURES, ids=lambda p: p.parent.name + p.stem)
 
 
@@ -27,10 +28,12 @@ def version():
         return connection.execute("PRAGMA user_version").fetchone()[0]
 
 
-def check_answers(fixture):
+def check_answers(fixture, probes=None):
     expected = json.loads((fixture.parent / "answers.json").read_text())[fixture.stem]
-    probes = "photos.npz" if fixture.stem == "detect" else "probes.npz"
-    answers = records("recognize", fixture.parent / probes)
+    if probes is None and fixture.stem == "detect":  # the faces as their release cut them out
+        answers = records("recognize", fixture.parent / "detected.npz", "--no-detect")
+    else:
+        answers = records("recognize", fixture.parent / (probes or "probes.npz"))
     assert [[each["verdict"], each["person"]] for each in answers] == [e[:2] for e in expected]
     distances = [each["distance"] for each in answers]
     np.testing.assert_allclose(distances, [each[2] for each in expected], rtol=1e-2)
@@ -52,6 +55,13 @@ def test_a_write_brings_a_model_to_the_current_format(fixture):
     assert version() == FORMAT_VERSION
     run("rename", "other", "p1")
     check_answers(fixture)
+
+
+@pytest.mark.xfail(strict=True, reason="format 1's faces were cut out by another detector")
+def test_a_detecting_model_of_format_1_answers_photos_as_it_did():
+    fixture = FORMATS / "1" / "detect.model"
+    shutil.copy(fixture, MODEL)
+    check_answers(fixture, "photos.npz")
 
 
 def test_a_newer_format_is_named(trained):
