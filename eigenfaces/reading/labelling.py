@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Set
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from eigenfaces.core.text import canonical_name, natural_key, some_of
@@ -48,12 +48,10 @@ def labelled(
             f"No person is named for {some_of(nameless)}: the label is blank, or a missing value "
             "such as NA. Give each a name, or leave it out."
         )
-    # Only now, since labels follow a list's own order.
-    numbers = [number for number, group in enumerate(groups) for _ in group]
-    order = sorted(
-        zip(numbers, entries, strict=True), key=lambda pair: (pair[0], natural_key(pair[1].source))
-    )
-    return [entry for _, entry in order]
+    ordered, rest = [], iter(entries)
+    for group in groups:  # Only now, since labels follow a list's own order.
+        ordered += sorted(islice(rest, len(group)), key=lambda entry: natural_key(entry.source))
+    return ordered
 
 
 def _check(labels: object, pattern: str | None) -> None:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import count
+from string import digits
 
 from eigenfaces.core.progress import log
 from eigenfaces.core.text import canonical_name, counted, some_of
@@ -55,19 +56,28 @@ def _are_people(tree: Tree, roots: dict[str, Tree]) -> bool:
     """Whether several given folders are a person each. If not, each is read by itself."""
     given, rival = _level(tree, 0), _rival(tree, 0)
     outer, inner = set(given.values()), set(rival.values())
+    codes = all(map(words.is_code, outer))
+    # Sets are few and hold many people; people are many and have few albums.
     if words.are_people(inner) and len(inner) > len(roots):
         return False
-    if all(map(words.is_code, outer)) or words.are_split(outer) or _crosses(given, rival):
+    many = len(inner) >= _A_SET * len(roots)
+    if codes or words.are_split(outer) or (_crosses(given, rival) and not many):
         return bool(_unrivalled(tree, 0))
     held = {root: each for root, part in roots.items() if (each := _rival(part, 0))}
-    inside = {place: name for each in held.values() for place, name in each.items()}
-    inner, plain = set(inside.values()), len(roots) - len(held)
-    if words.are_people(inner) or any(words.is_condition(os.path.basename(r)) for r in held):
+    if not held or any(_is_set(root, set(each.values())) for root, each in held.items()):
         return False
-    # Sets are few and hold many people; people are many, and most have no albums.
-    if plain <= len(held) and (plain or len(held) ** 2 > len(inner)):
+    inside = {place: name for each in held.values() for place, name in each.items()}
+    plain, albums = len(roots) - len(held), len(set(inside.values())) / len(held)
+    if plain > len(held) and albums < _A_SET:
+        return True
+    if plain or albums < len(held):
         raise patterns.choice(tree, given, given | inside)
-    return plain > 0
+    return False
+
+
+def _is_set(folder: str, inner: set[str]) -> bool:
+    series = len(inner) >= _A_SET and len({name.rstrip(digits) for name in inner}) == 1
+    return series or words.are_people(inner) or words.is_condition(os.path.basename(folder))
 
 
 def _within(tree: Tree, among_others: bool) -> Level:

@@ -21,6 +21,7 @@ _PATH_HEADING = re.compile(r"path|file|image|img|photo|picture", re.IGNORECASE)
 # In order of preference, should several give the same groups.
 _PERSON_HEADING = ("person", "label", "subject", "identity", "name", "who")
 _ABOUT_PERSON = re.compile(r"person|subject|identity|name|student|employee|user|\bid\b")
+_ABOUT_FILE = re.compile(r"(file ?(name)?|note|remark|comment|width|height|size|source)s?")
 _COUNTER_HEADING = re.compile(r"(unnamed \d+|id|index|idx|row|n|no|nr|num|number)?")
 _TABLE = "Give a column of paths and a column `person`."
 _SEPARATORS = ";\t,|"
@@ -178,7 +179,7 @@ def _person_column(
             f"{name}, line {longer[0]}, has more columns than expected. Put quotes around a name "
             "that holds the separator, or add a heading row with `path` and `person`."
         )
-    if len(headings) < 2:
+    if len(headings) <= 2:
         return others[0]
     titles = {at: " ".join(re.findall(r"[^\W_]+", headings[at].lower())) for at in others}
     others = [
@@ -209,7 +210,7 @@ def _is_about_images(title: str, column: list[str]) -> bool:
     if _COUNTER_HEADING.fullmatch(title) and len(set(cells)) == len(cells):
         return True
     about = re.sub(r" (id|no|number|name)$", "", title)
-    return words.is_condition(about) or about in ("file", "filename", "note", "notes", "comment")
+    return words.is_condition(about) or _ABOUT_FILE.fullmatch(about) is not None
 
 
 def _is_opencvs(labels: list[str], infos: list[str]) -> bool:

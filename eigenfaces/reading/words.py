@@ -41,8 +41,9 @@ def is_code(name: str) -> bool:
 
 def is_condition(name: str) -> bool:
     """Whether the name, apart from numbers and single letters, has only words such as `day`."""
-    told = [word for word in _WORD.findall(name) if _CONDITION.fullmatch(word) or not _counts(word)]
-    return bool(told) and all(map(_CONDITION.fullmatch, told)) and not _SOMEONE.search(name)
+    found = _WORD.findall(name)
+    known = all(_counts(word) or _CONDITION.fullmatch(word) for word in found)
+    return known and any(map(_CONDITION.fullmatch, found)) and not _SOMEONE.search(name)
 
 
 def are_conditions(names: Collection[str], share: float = 1 / 2) -> bool:
@@ -51,8 +52,9 @@ def are_conditions(names: Collection[str], share: float = 1 / 2) -> bool:
 
 
 def are_people(names: Collection[str]) -> bool:
-    """Whether all are codes, or first names with surnames."""
-    return all(_PERSON.fullmatch(name) and not is_condition(name) for name in names)
+    """Whether nearly all are codes, or first names with surnames."""
+    like = sum(not is_condition(name) for name in filter(_PERSON.fullmatch, names))
+    return like > 3 / 4 * len(names)
 
 
 def only_count(names: Collection[str]) -> bool:

@@ -206,6 +206,21 @@ def test_sets_and_people_can_be_given_together():
     assert write(files) == read(["att", "yale", "friends", "Zoë"])
 
 
+def test_a_set_beside_two_people_is_not_a_third():
+    two = {"ann/1.png": "ann", "bo/1.png": "bo"}
+    right = write({f"yaleb/yaleB0{p}/1.png": f"yaleB0{p}" for p in range(5)} | two)
+    assert read(["yaleb", "ann", "bo"]) == right
+    right = write({f"att/{p}/1.png": p for p in [*NAMES, "dave", "eve"]} | two)
+    assert right in offered(["att", "ann", "bo"])
+
+
+def test_two_sets_of_the_same_many_people_are_joined():
+    right = laid_out(
+        "{c}/{p}/{n}.png", [name * n for name in "xyzw" for n in (2, 3, 4)], "rome oslo"
+    )
+    assert read(glob("set/*")) == right
+
+
 @pytest.mark.parametrize("data", ["set", "set.csv", "set.zip"])
 def test_case_twins_stop(data):
     right = write({"set/s1_1.png": "s1", "set/S1_2.png": "S1"})
@@ -240,6 +255,7 @@ def write_list(faces, heading, line):
         ("path,file_name,employee", "{path},{file},{p}"),
         ("name,path,employee", "{file},{path},{p}"),
         ("path,session_id,worker,age", "{path},{g},{p},3{k}"),
+        ("path,student,Remarks", "{path},{p},checked"),
         ("path,class,name", "{path},{g},{p}"),
         ("path,label,name", "{path},{p},n{k}"),
         ("path,subject_id,camera", "{path},{p},{g}"),
