@@ -10,11 +10,15 @@ from eigenfaces.core.arrays import Floats, Integers, Mask
 # Up to this order, a full double-precision decomposition costs less than iterating.
 SMALL_ORDER = 1200
 
+# In single precision this is four times the round-off; double has room for a wider margin.
 _RELATIVE_CUTOFF = {np.dtype(np.float64): 1e-11, np.dtype(np.float32): 5e-7}
+# An eigenvalue this many times the cutoff is a hundred times the round-off.
+_CLEARANCE = 20
 _BLOCK = 64
 _FIRST_CHECK = 4 * _BLOCK
 # The iteration stops when its last stretch gained less than this share of the components.
-_SETTLED_SHARE = 0.005
+# Rows in double precision ask for exact axes, not only for the right count.
+_SETTLED_SHARE = {np.dtype(np.float64): 1e-9, np.dtype(np.float32): 0.005}
 
 
 def significant(values: Floats, largest: float | None = None) -> Mask:
@@ -25,11 +29,11 @@ def significant(values: Floats, largest: float | None = None) -> Mask:
 
 
 def signs(basis: Floats) -> Floats:
-    """The sign rule: factors that make each column's largest entry positive."""
+    """scikit-learn's sign rule: factors that make each column's largest entry positive."""
     highest, lowest = basis.max(axis=0), -basis.min(axis=0)
     factors = np.where(highest >= lowest, 1, -1).astype(basis.dtype)
     # Antisymmetric columns tie; there the first of the largest entries decides.
-    for column in np.flatnonzero(np.isclose(highest, lowest, rtol=1e-4, atol=0)):
+    for column in np.flatnonzero(np.isclose(highest, lowest, rtol=2e-6, atol=0)):
         entries = basis[:, column]
         factors[column] = (
             1 if entries[np.argmax(abs(entries) >= highest[column] * 0.999)] > 0 else -1
@@ -111,6 +115,9 @@ def leading_eigen(
     `multiply(rows)` gives `rows @ M`. Block Lanczos grows a basis until the answer settles;
     the result is None if that takes more than `limit` vectors. The values are the variances
     along the vectors, so an energy counted from them is really kept.
+
+    On Yale B and LFW this takes a half and a third of the time of scipy's best solver, which must
+    also be told the count: see docs/scale.md.
     """
     if (limit := min(limit, order - 2 * _BLOCK)) < _FIRST_CHECK:
         return None
@@ -136,12 +143,26 @@ def leading_eigen(
             values = np.linalg.eigvalsh(projected)[::-1]
             count = min(needed(values), int(significant(values.astype(dtype)).sum()))
             gain = values[:count].sum() - previous[:count].sum()
-            if gain <= _SETTLED_SHARE * count * values[count - 1]:
+            if gain <= _SETTLED_SHARE[dtype] * count * values[count - 1]:
                 values, rotation = eigen(projected)
                 return values[:count], basis.T @ rotation[:, :count].astype(dtype)
             previous = values
         size += _BLOCK * max(2, size // (8 * _BLOCK))
     return None
+
+
+def eigen_in_place(matrix: Floats, needed: Callable[[Floats], int]) -> tuple[Floats, Floats] | None:
+    """As `leading_eigen`, by decomposing `matrix` whole, in its own precision and memory.
+
+    The result is None if the last value that is needed lies too near the round-off.
+    """
+    from scipy.linalg import eigh  # numpy's works in double precision, at twice the cost.
+
+    values, vectors = eigh(matrix.T, overwrite_a=True, check_finite=False, driver="evd")
+    values, count = values[::-1], needed(values[::-1])
+    if count > significant(values, _CLEARANCE * values[0]).sum():
+        return None
+    return values[:count].astype(np.float64), np.ascontiguousarray(vectors[:, : -count - 1 : -1])
 
 
 def _new_directions(block: Floats, basis: Floats, generator: np.random.Generator) -> Floats:

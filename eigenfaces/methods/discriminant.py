@@ -11,7 +11,9 @@ from eigenfaces.core.arrays import Floats, Integers
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Linear
 from eigenfaces.errors import DataError
-from eigenfaces.methods.data_matrix import DataMatrix, Span, require_components
+from eigenfaces.methods.data_matrix import DataMatrix
+from eigenfaces.methods.span import Span, require_components
+from eigenfaces.methods.spectrum import principal_axes
 
 _MAX_DEFAULT_SPAN = 800
 # Along a direction with less than this share of its variance within people, there is none.
@@ -59,20 +61,23 @@ class Scatter:
         cause, way_out = f"{recipe.method} on {self.people:,} people", "use `method='rlda'`"
         if recipe.pca_components == directions.shape[1]:
             cause, way_out = "the PCA step", "raise `pca_components`"
+        elif (recipe.components or 0) > self.span.rank:  # No method has that many.
+            way_out = ""
         count = require_components(recipe.components, directions.shape[1], cause, way_out)
         return self.span.subspace(directions[:, :count])
 
 
 def fisherfaces(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
-    freedom = rows.count - _people(rows, labels, recipe)
+    """Belhumeur, Hespanha and Kriegman 1997."""
+    freedom = rows.count - _people(labels, recipe)
     for option in ("pca_components", "components"):
         if (recipe.option(option) or 0) > freedom:
             raise DataError(
                 f"For lda, `{option}` can be at most images minus people, here {freedom:,}. "
                 "Lower it, or use `method='rlda'`."
             )
-    # All n - c dimensions would fit the training faces' noise.
-    default = min(max(1, freedom // 2), _MAX_DEFAULT_SPAN)
+    # All n - c dimensions would fit the training faces' noise, and one has no angles.
+    default = min(max(2, freedom // 2), freedom, _MAX_DEFAULT_SPAN)
     scatter = Scatter.of(_reduced(rows, recipe, default), labels)
     values, vectors = linalg.eigen(scatter.within)
     # The floor is for directions along which no person's images vary.
@@ -82,10 +87,11 @@ def fisherfaces(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
 
 
 def regularized_lda(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
+    """After Friedman 1989."""
     scatter = Scatter.of(_reduced(rows, recipe, _MAX_DEFAULT_SPAN), labels)
     values, vectors = linalg.eigen(scatter.within)
     shrinkage = recipe.option("shrinkage")
-    # The target comes from St, not Sw, so that one image a person leaves plain PCA.
+    # The target comes from St, not his Sw, so that one image a person leaves plain PCA.
     target = scatter.span.total_variance * (rows.count - 1) / rows.count / rows.dimension
     whitened = vectors / np.sqrt((1 - shrinkage) * np.maximum(values, 0) + shrinkage * target)
     # Directions that part no two training people still part those enrolled later, so all stay.
@@ -99,15 +105,15 @@ def _in_whole_span(
     solve: Callable[[Scatter], Floats],
 ) -> Callable[[DataMatrix, Integers, Recipe], Linear]:
     def fit(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
-        _people(rows, labels, recipe)
-        scatter = Scatter.of(rows.principal_axes(), labels)
+        _people(labels, recipe)
+        scatter = Scatter.of(principal_axes(rows), labels)
         return scatter.subspace(solve(scatter), recipe)
 
     return fit
 
 
 def _uncorrelated(scatter: Scatter) -> tuple[Floats, Floats]:
-    """Directions with GᵀStG = I and GᵀSwG diagonal, and that diagonal, smallest first."""
+    """Directions with GᵀStG = I and GᵀSwG diagonal, and that diagonal, least first (Ye 2005)."""
     scales = scatter.total**-0.5
     between, rotation = scatter.most_separating(scatter.spread * scales)
     directions, within = scales[:, None] * rotation, 1 - between
@@ -120,6 +126,7 @@ def _uncorrelated(scatter: Scatter) -> tuple[Floats, Floats]:
 
 @_in_whole_span
 def null_space_lda(scatter: Scatter) -> Floats:
+    """Chen, Liao, Ko, Lin and Yu 2000."""
     directions, within = _uncorrelated(scatter)
     # These are already orthogonal, and along them Sb is St.
     null = directions[:, within < _NO_SHARE]
@@ -149,6 +156,7 @@ def direct_lda_total(scatter: Scatter) -> Floats:
 
 @_in_whole_span
 def direct_lda_between(scatter: Scatter) -> Floats:
+    """Yu and Yang 2001."""
     values, vectors = scatter.most_separating(scatter.spread)
     whitened = vectors / np.sqrt(values)
     # Where Sb = I, Sw = St - I.
@@ -162,28 +170,30 @@ def _sphered(directions: Floats, within: Floats) -> Floats:
     return sphered
 
 
-@_in_whole_span
-def maximum_margin(scatter: Scatter) -> Floats:
+def maximum_margin(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
+    """Li, Jiang and Zhang 2006."""
+    _people(labels, recipe, needs_repeats=False)
+    scatter = Scatter.of(principal_axes(rows), labels)
     _, vectors = linalg.eigen(scatter.between - scatter.within)
-    return vectors[:, : scatter.people - 1]
+    return scatter.subspace(vectors[:, : scatter.people - 1], recipe)
 
 
 def _reduced(rows: DataMatrix, recipe: Recipe, default: int) -> Span:
     asked = recipe.pca_components
     count = asked or max(default, recipe.components or 0)
-    return rows.principal_axes(components=count, at_most=asked is None)
+    return principal_axes(rows, components=count, at_most=asked is None)
 
 
-def _people(rows: DataMatrix, labels: Integers, recipe: Recipe) -> int:
+def _people(labels: Integers, recipe: Recipe, needs_repeats: bool = True) -> int:
     people = int(labels.max()) + 1
     if people < 2:
         raise DataError(
             f"{recipe.method} tells people apart, so it needs more than one class of faces. "
             "Add a second person, or use `method='pca'`."
         )
-    if people == rows.count and recipe.method != "mmc":
+    if needs_repeats and people == len(labels):
         raise DataError(
             f"{recipe.method} learns how a person's images vary, and everyone has one image. "
-            "Add images, or use `method='pca'` or rlda."
+            "Add images, or use `method='pca'` or `method='rlda'`."
         )
     return people

@@ -1,4 +1,4 @@
-"""PCA by expectation-maximisation, which also copes with missing pixels."""
+"""PCA by expectation-maximisation, which also copes with missing pixels (Roweis 1998)."""
 
 import numpy as np
 
@@ -8,7 +8,9 @@ from eigenfaces.core.progress import log
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Linear
 from eigenfaces.errors import DataError
-from eigenfaces.methods.data_matrix import DataMatrix, Span, require_components
+from eigenfaces.methods.data_matrix import DataMatrix
+from eigenfaces.methods.span import Span, require_components
+from eigenfaces.methods.spectrum import principal_axes
 
 DEFAULT_COMPONENTS = 50
 _MAX_ROUNDS = 200
@@ -54,7 +56,7 @@ def fill_missing(matrix: Floats, components: int | None = None) -> Floats:
     count = components or max(1, min(DEFAULT_COMPONENTS, len(matrix) // 4))
     filled: Floats = np.where(missing, np.nanmean(matrix, axis=0), matrix)
     for _ in range(_RESTORING_ROUNDS):
-        span = DataMatrix.of(filled).principal_axes(components=count, at_most=True)
+        span = principal_axes(DataMatrix.of(filled), components=count, at_most=True)
         estimate = restore(span.as_subspace(), matrix)
         change, filled = np.abs(estimate - filled)[missing].mean(), estimate
         if change <= 1e-3 * np.sqrt(span.total_variance / matrix.shape[1]):

@@ -1,4 +1,4 @@
-"""Linear projections that keep a graph of nearest neighbours: LPP and NPE."""
+"""Linear projections that keep a graph of nearest neighbours: LPP and NPE (He 2005)."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,9 @@ from eigenfaces.core.subspace import Linear
 from eigenfaces.errors import DataError
 from eigenfaces.matching.metrics import Metric
 from eigenfaces.matching.search import Index
-from eigenfaces.methods.data_matrix import DataMatrix, Span, require_components
+from eigenfaces.methods.data_matrix import DataMatrix
+from eigenfaces.methods.span import Span, require_components
+from eigenfaces.methods.spectrum import principal_axes
 
 
 class Graph(NamedTuple):
@@ -57,7 +59,7 @@ def neighborhood_preserving(rows: DataMatrix, labels: Integers, recipe: Recipe) 
     points = span.coordinates().astype(np.float64)
     offsets = points[nearest_others(points, recipe.option("neighbors"))[0]] - points[:, None]
     local = offsets @ offsets.swapaxes(1, 2)
-    # LLE's usual ridge: neighbours may coincide, or outnumber the dimensions.
+    # LLE's ridge, as in scikit-learn: neighbours may coincide, or outnumber the dimensions.
     ridge = 1e-3 * np.trace(local, axis1=1, axis2=2)
     local += np.where(ridge > 0, ridge, 1)[:, None, None] * np.eye(local.shape[1])
     weights = np.linalg.solve(local, np.ones((*local.shape[:2], 1)))
@@ -74,7 +76,7 @@ def _span(rows: DataMatrix, recipe: Recipe) -> Span:
     # In the whole span any graph can be fitted exactly, and nothing is learned.
     default = max(min(rows.count // 2, 150), recipe.components or 2)
     asked = recipe.pca_components
-    return rows.principal_axes(components=asked or default, at_most=asked is None)
+    return principal_axes(rows, components=asked or default, at_most=asked is None)
 
 
 def _least(span: Span, cost: Floats, scale: Floats, recipe: Recipe) -> Linear:

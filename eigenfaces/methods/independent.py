@@ -1,4 +1,4 @@
-"""Independent component analysis, in Bartlett's two architectures."""
+"""Independent component analysis, in the architectures of Bartlett and others, 2002."""
 
 import numpy as np
 
@@ -8,7 +8,9 @@ from eigenfaces.core.progress import log
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Linear
 from eigenfaces.errors import DataError
-from eigenfaces.methods.data_matrix import DataMatrix, Span
+from eigenfaces.methods.data_matrix import DataMatrix
+from eigenfaces.methods.span import Span
+from eigenfaces.methods.spectrum import principal_axes
 
 _DEFAULT_COMPONENTS = 40
 # scikit-learn's tolerance, and twice its rounds.
@@ -49,11 +51,11 @@ def independent_codes(
 
 def _span(rows: DataMatrix, recipe: Recipe) -> Span:
     if recipe.energy or recipe.components:
-        span = rows.principal_axes(recipe.energy, recipe.components)
+        span = principal_axes(rows, recipe.energy, recipe.components)
     else:
         # Whitened in their whole span, all the faces would be equally far apart.
         count = min(_DEFAULT_COMPONENTS, (rows.count + 1) // 2)
-        span = rows.principal_axes(components=count, at_most=True)
+        span = principal_axes(rows, components=count, at_most=True)
     # FastICA's start, and so its end, would otherwise depend on the solver's choice of signs.
     return Span(rows, span.as_subspace().basis, span.spectrum, span.total_variance)
 

@@ -1,9 +1,10 @@
-"""Kernel PCA."""
+"""Kernel PCA (Schölkopf, Smola and Müller 1998)."""
 
 import numpy as np
 
 from eigenfaces.core import linalg
 from eigenfaces.core.arrays import Integers
+from eigenfaces.core.catalog import KERNELS
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Kernel, kernel_matrix
 from eigenfaces.errors import DataError
@@ -12,6 +13,7 @@ from eigenfaces.methods.principal import kept_count
 
 # The model holds its landmarks, and the fit is cubic in their number.
 MAX_LANDMARKS = 2000
+_LEAST_SIMILARITY = np.finfo(np.float32).eps
 
 
 def kernel_pca(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Kernel:
@@ -20,11 +22,16 @@ def kernel_pca(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Kernel:
     spread = float(np.einsum("ij,ij->", landmarks, landmarks)) / len(landmarks)
     # Two faces are on average 2·spread apart, squared: wide enough that all of them interact.
     gamma = recipe.gamma or 1 / (4 * spread)
-    degree = (recipe.degree or 2) if recipe.kernel == "poly" else None
+    degree = (recipe.degree or 2) if "degree" in KERNELS[recipe.option("kernel")] else None
     with np.errstate(over="ignore"):
         matrix = kernel_matrix(landmarks, landmarks, gamma, degree)
     if not (largest := np.abs(matrix).max()) < 1e30:
-        raise DataError("The kernel overflows. Lower `gamma` or `degree`.")
+        raise DataError("The kernel overflows. Use a lower `degree`, or the default `gamma`.")
+    if degree is None and np.median(matrix.sum(axis=0) - matrix.diagonal()) < _LEAST_SIMILARITY:
+        raise DataError(
+            "The kernel is zero between these faces, so new ones would all get the same code. "
+            "Lower `gamma`, or leave it out."
+        )
     kernel_mean = matrix.mean(axis=0)
     matrix -= kernel_mean
     values, vectors = linalg.positive_eigen(matrix - matrix.mean(axis=1, keepdims=True))

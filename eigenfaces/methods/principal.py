@@ -10,7 +10,9 @@ from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Linear, RowWise
 from eigenfaces.errors import DataError
-from eigenfaces.methods.data_matrix import NO_VARIANCE, DataMatrix, Span, require_components
+from eigenfaces.methods.data_matrix import NO_VARIANCE, DataMatrix
+from eigenfaces.methods.span import Span, require_components
+from eigenfaces.methods.spectrum import principal_axes
 
 
 def pca(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
@@ -29,6 +31,7 @@ def correlation_pca(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linea
 
 
 def probabilistic_pca(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
+    """Tipping and Bishop 1999."""
     span = _span(rows, recipe)
     left_over = max(0.0, span.total_variance - float(span.variances.sum()))
     noise = left_over / max(1, rows.dimension - span.rank)
@@ -57,6 +60,7 @@ def log_likelihood(subspace: Linear, rows: Floats) -> Floats:
 
 
 def two_dimensional_pca(rows: DataMatrix, labels: Integers, recipe: Recipe) -> RowWise:
+    """Yang, Zhang, Frangi and Yang 2004."""
     _, width = rows.require_grid()
     mean = rows.mean.astype(rows.dtype)
     scatter = np.zeros((width, width))
@@ -105,4 +109,4 @@ def kept_count(values: Floats, recipe: Recipe) -> int:
 
 
 def _span(rows: DataMatrix, recipe: Recipe) -> Span:
-    return rows.principal_axes(recipe.option("energy"), recipe.components)
+    return principal_axes(rows, recipe.option("energy"), recipe.components)

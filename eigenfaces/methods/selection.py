@@ -11,6 +11,7 @@ from eigenfaces.core.subspace import Kernel, Subspace
 from eigenfaces.errors import DataError
 from eigenfaces.methods.data_matrix import DataMatrix
 from eigenfaces.methods.graph import Graph
+from eigenfaces.methods.spectrum import is_small, principal_axes
 
 _DEFAULT_SHARE = 0.5
 _NEIGHBORS = 5
@@ -53,9 +54,9 @@ def fisher_scores(rows: DataMatrix, labels: Integers) -> Floats:
 
 
 def laplacian_scores(rows: DataMatrix, labels: Integers) -> Floats:
-    """He's Laplacian score, negated: high for pixels that change little between neighbours."""
+    """The score of He, Cai and Niyogi 2005, negated: high where neighbours differ little."""
     graph = Graph.of(
-        rows.principal_axes(energy=1 if rows.is_small else 0.99).coordinates(), _NEIGHBORS
+        principal_axes(rows, energy=1 if is_small(rows) else 0.99).coordinates(), _NEIGHBORS
     )
     matrix, scores = rows.whole(), []
     for start in range(0, rows.width, 256):

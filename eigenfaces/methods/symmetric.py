@@ -1,4 +1,7 @@
-"""Symmetric PCA: the principal axes of a set together with its mirror images."""
+"""Symmetric PCA: the principal axes of a set together with its mirror images.
+
+Kirby and Sirovich 1990.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -9,8 +12,10 @@ from eigenfaces.core.arrays import Floats, Integers
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Linear
-from eigenfaces.methods.data_matrix import DataMatrix, Span
+from eigenfaces.methods.data_matrix import DataMatrix
 from eigenfaces.methods.principal import kept_count
+from eigenfaces.methods.span import Span
+from eigenfaces.methods.spectrum import in_own_span, is_small, whole_spectrum
 
 
 @dataclass(frozen=True)
@@ -46,26 +51,25 @@ class _Parity:
 
 def symmetric_pca(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Linear:
     mean, parts = _parts(rows)
-    scatter = np.concatenate([part.scatter_eigenvalues for part in parts.values()])
-    owners = np.concatenate(
-        [np.full(len(part.scatter_eigenvalues), parity.sign) for parity, part in parts.items()]
-    )
+    spectra = {parity: whole_spectrum(part) for parity, part in parts.items()}
+    scatter = np.concatenate([each.values for each in spectra.values()])
+    owners = np.concatenate([[parity.sign] * len(each.values) for parity, each in spectra.items()])
     order = np.argsort(-scatter, kind="stable")[: np.count_nonzero(linalg.significant(scatter))]
     variances = scatter[order] * 2 / (2 * rows.count - 1)
     owners = owners[order[: kept_count(variances, recipe)]]
     axes = np.empty((len(owners), rows.width), rows.dtype)
-    for parity, part in parts.items():
+    for parity, spectrum in spectra.items():
         if count := int(np.count_nonzero(own := owners == parity.sign)):
-            axes[own] = parity.unfold(part.principal_axes(components=count).axes.T)
+            axes[own] = parity.unfold(spectrum.span(count).axes.T)
     span = Span(rows, np.ascontiguousarray(axes.T), variances, float(variances.sum()))
     return replace(span.as_subspace(), mean=mean)
 
 
 def compressed(rows: DataMatrix) -> DataMatrix:
     """Images two pixels wide that, with their mirrors, lie at the same distances as `rows`."""
-    if not (rows.is_small and rows.is_wide):
+    if not (is_small(rows) and rows.is_wide):
         return rows
-    parts = {parity: part.compressed().whole() for parity, part in _parts(rows)[1].items()}
+    parts = {parity: in_own_span(part).whole() for parity, part in _parts(rows)[1].items()}
     height = max(coordinates.shape[1] for coordinates in parts.values())
     images = np.zeros((rows.count, 2 * height))
     for parity, coordinates in parts.items():

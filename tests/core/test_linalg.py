@@ -8,7 +8,7 @@ from scipy.linalg import subspace_angles
 from eigenfaces.core import linalg
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.errors import DataError
-from eigenfaces.methods import data_matrix as rows_module
+from eigenfaces.methods import spectrum
 from eigenfaces.methods.data_matrix import DataMatrix
 
 ORDER = 900
@@ -99,9 +99,9 @@ def test_group_sums_of_bytes_do_not_wrap():
 def large(request, monkeypatch):
     """Grey levels in blocks, with the limits lowered so that they take a large set's route."""
     monkeypatch.setattr(linalg, "SMALL_ORDER", 100)
-    monkeypatch.setattr(rows_module, "_BATCH_BYTES", 1 << 19)
+    monkeypatch.setattr(spectrum, "_BATCH_BYTES", 1 << 19)
     if request.param.startswith("streamed"):
-        monkeypatch.setattr(rows_module, "_LARGEST_SCATTER", 100)
+        monkeypatch.setattr(spectrum, "_LARGEST_SCATTER", 100)
     count, width = (900, 800) if request.param in ("covariance", "streamed") else (800, 900)
     generator = np.random.default_rng(0)
     patterns = generator.standard_normal((300, width)) / STEPS[:300, None]
@@ -109,28 +109,45 @@ def large(request, monkeypatch):
     return DataMatrix(Blocks.collect(np.array_split(levels.clip(0, 255).astype(np.uint8), 7)))
 
 
-def test_every_route_of_a_large_set_gives_the_exact_axes(large):
+def test_every_route_of_a_large_set_gives_the_exact_axes(large, monkeypatch):
+    monkeypatch.delattr(spectrum, "whole_spectrum")
+    monkeypatch.delattr(linalg, "eigen_in_place")
     centred = large.whole() - large.whole().mean(axis=0)
     exact = np.linalg.eigvalsh(np.cov(centred.T))[::-1]
-    span = large.principal_axes(energy=0.99)
-    assert large._known_spectrum is None
+    span = spectrum.principal_axes(large, energy=0.99)
     assert span.rank == linalg.count_for_energy(exact, exact.sum(), 0.99)
     assert_allclose(span.variances, exact[: span.rank], rtol=1e-3)
     assert_allclose(span.axes.T @ span.axes, np.eye(span.rank), atol=1e-3)
     assert_allclose(span.coordinates(), centred @ span.axes, atol=0.2)
     assert (centred @ span.axes).var(axis=0, ddof=1).sum() >= 0.99 * exact.sum()
-    assert_allclose(large.principal_axes(components=10).variances, exact[:10], rtol=1e-4)
+    assert_allclose(spectrum.principal_axes(large, components=10).variances, exact[:10], rtol=1e-4)
 
 
 def test_a_large_set_is_decomposed_whole_when_nearly_all_is_kept(large):
     exact = np.linalg.eigvalsh(np.cov(large.whole().T))[::-1]
     expected = linalg.count_for_energy(exact, exact.sum(), 0.99999)
-    assert large.principal_axes(energy=0.99999).rank == expected
+    assert spectrum.principal_axes(large, energy=0.99999).rank == expected
     with pytest.raises(DataError, match="at most"):
-        large.principal_axes(components=850)
+        spectrum.principal_axes(large, components=850)
 
 
 def test_unit_rows_leave_a_zero_row_zero():
     scaled = linalg.unit_rows(np.array([[3, 4], [0, 0]], np.float32))
     assert scaled.dtype == np.float32
     assert_allclose(scaled, [[0.6, 0.8], [0, 0]])
+
+
+@pytest.mark.parametrize("shape", [(500, 400), (400, 500)])
+def test_a_flat_spectrum_is_decomposed_in_single_precision(monkeypatch, shape):
+    monkeypatch.setattr(linalg, "SMALL_ORDER", 100)
+    monkeypatch.delattr(spectrum, "whole_spectrum")
+    rows = np.random.default_rng(0).random(shape, np.float32)
+    exact = np.linalg.eigvalsh(np.cov(rows.T))[::-1]
+    span = spectrum.principal_axes(DataMatrix.of(rows), energy=0.99)
+    assert span.rank == linalg.count_for_energy(exact, exact.sum(), 0.99)
+    assert_allclose(span.variances, exact[: span.rank], rtol=1e-4)
+    assert_allclose(np.cov((rows @ span.axes).T), np.diag(span.variances), atol=1e-5)
+
+
+def test_single_precision_is_not_trusted_near_its_round_off():
+    assert linalg.eigen_in_place(np.diag([1, 1e-6]).astype(np.float32), lambda _: 2) is None

@@ -11,7 +11,9 @@ from eigenfaces.core.catalog import METHODS
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.errors import DataError
 from eigenfaces.matching.search import Index
+from eigenfaces.methods import fitting
 from eigenfaces.methods.data_matrix import DataMatrix
+from eigenfaces.methods.spectrum import in_own_span
 
 GRID = (14, 9)
 
@@ -45,7 +47,7 @@ def distances(subspace, recipe, rows, probes):
 
 
 def test_the_catalog_lists_what_can_be_fitted():
-    assert list(METHODS) == list(methods.FITS)
+    assert list(METHODS) == list(fitting.SOLVERS)
 
 
 @each_method
@@ -94,6 +96,27 @@ def test_the_components_asked_for_are_given_or_refused(method):
         fitted(Recipe(method=method, components=500))
 
 
+def fair_reasons(recipe, pixels, people):
+    """The refusals that are true of this data. Any other is a fault."""
+    method, people, width = recipe.method, np.array(people), pixels.shape[1]
+    count = len(set(people))
+    means = np.array([pixels[people == person].mean(axis=0) for person in range(count)])
+    discriminates = METHODS[method].supervised and method != "rlda"
+    within_rank = np.linalg.matrix_rank(pixels - means[people])
+    total_rank = np.linalg.matrix_rank(pixels - pixels.mean(axis=0))
+    one_pixel = width == 1 or (width == 2 and recipe.select)
+    truths = {
+        "One image is too few": len(people) == 1,
+        "more than one class": discriminates and count == 1,
+        "everyone has one image": discriminates and method != "mmc" and count == len(people),
+        "same mean face": discriminates and (means == means[0]).all(),
+        "needs a null space": method == "nlda" and within_rank >= (1 if one_pixel else total_rank),
+        "two images of someone": recipe.select == "fisher" and count in (1, len(people)),
+        "differ only in brightness": method == "ica1" and one_pixel,
+    }
+    return [reason for reason, true in truths.items() if true]
+
+
 @each_method
 @pytest.mark.parametrize("grid", [GRID, (1, 2), (1, 1)])
 @pytest.mark.parametrize(
@@ -119,7 +142,9 @@ def test_a_tiny_set_gives_a_result_or_a_reason(method, grid, images, people):
         try:
             subspace = methods.fit(rows, np.array(people), recipe)
             table = distances(subspace, recipe, rows, PROBES[:, :width])
-        except DataError:
+        except DataError as error:
+            if not any(each in str(error) for each in fair_reasons(recipe, rows.whole(), people)):
+                raise
             continue
         assert subspace.components
         assert np.isfinite([*table.flat, *subspace.contributions, subspace.energy]).all()
@@ -141,9 +166,9 @@ def held_out_distances(rows, recipe, **options):
 @pytest.mark.parametrize("method", [name for name in METHODS if METHODS[name].isometric])
 def test_an_isometric_method_needs_only_coordinates(method):
     recipe, rows = Recipe(method=method), DataMatrix.of(PIXELS.astype(float), GRID)
-    assert rows.compressed().width < len(PIXELS)
+    assert in_own_span(rows).width < len(PIXELS)
     expected = held_out_distances(rows, recipe)
-    assert_allclose(held_out_distances(rows.compressed(), recipe), expected, rtol=1e-6)
+    assert_allclose(held_out_distances(in_own_span(rows), recipe), expected, rtol=1e-6)
 
 
 @each_method

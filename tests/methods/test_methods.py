@@ -420,7 +420,7 @@ def test_a_discriminant_needs_two_people(wide, method):
 
 @pytest.mark.parametrize("method", NEED_REPEATS)
 def test_a_discriminant_needs_two_images_of_someone(wide, method):
-    with pytest.raises(DataError, match=r"everyone has one image.*method='pca'. or rlda"):
+    with pytest.raises(DataError, match=r"everyone has one image.*method='pca'.*method='rlda'"):
         fit(method, wide[0])
 
 
