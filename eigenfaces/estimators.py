@@ -1,7 +1,8 @@
 """The subspace methods as scikit-learn estimators, over the same code as `train`."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from contextlib import suppress
+from dataclasses import field, make_dataclass
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from sklearn.base import (
@@ -11,13 +12,13 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from eigenfaces import methods
 from eigenfaces.core.arrays import Array, Floats, Integers, Pixels
 from eigenfaces.core.blocks import Blocks
-from eigenfaces.core.catalog import METHODS
-from eigenfaces.core.recipe import Recipe
+from eigenfaces.core.recipe import OPTIONS, PRESET, Option, Recipe, checked
+from eigenfaces.core.subspace import Kernel, Linear
 from eigenfaces.errors import UsageError
 from eigenfaces.faces.face_set import Faces, digests_of
 from eigenfaces.features.extractor import Extractor
@@ -26,32 +27,62 @@ from eigenfaces.methods import folds
 from eigenfaces.methods.data_matrix import DataMatrix
 from eigenfaces.reading import images
 
+_Class = TypeVar("_Class", bound=type)
+
 _PRECISIONS = [np.float64, np.float32]
+_SHAPE = Option(tuple, "(height, width) of a row, for the options that work on images.")
+# A recipe's other options concern files and verdicts, which rows of numbers do not have.
+_NOT_FOR_ROWS = ("size", "detect", "false_accept", "background")
+_FIRST = {name: OPTIONS[name] for name in ("method", "components", "energy")}
+_PARAMETERS = (
+    _FIRST
+    | {"preset": PRESET, "shape": _SHAPE}
+    | {name: option for name, option in OPTIONS.items() if name not in _NOT_FOR_ROWS}
+)
+# scikit-learn reads an estimator's parameters from the signature of its `__init__`.
+_Parameters = make_dataclass(
+    "_Parameters",
+    [(name, option.kind | None, field(default=None)) for name, option in _PARAMETERS.items()],
+    eq=False,
+    repr=False,
+)
+_ATTRIBUTES = """
+Attributes
+----------
+n_components_ : int
+components_ : ndarray of shape (n_components_, n_features)
+    Codes are ``(X - mean_) @ components_.T``, where X holds the recipe's `features`.
+    kpca and 2dpca have none.
+mean_ : ndarray of shape (n_features,)
+explained_variance_ : ndarray of shape (n_components_,)
+    The variance of the training rows along each component.
+explained_variance_ratio_ : ndarray of shape (n_components_,)
+    The same, as shares of their total variance.
+subspace_ : Linear, RowWise or Kernel
+    All that was fitted.
+"""
 
 
-@dataclass(eq=False, repr=False)
-class _Estimator(BaseEstimator):  # type: ignore[misc]
-    """The options of a `Recipe`, and the images' `shape` (height, width) where that matters."""
+def _documented(estimator: _Class) -> _Class:
+    """End a docstring with the sections that both estimators share."""
+    lines = [f"{estimator.__doc__}\n", "Parameters", "----------"]
+    for name, option in _PARAMETERS.items():
+        kind = (
+            f"{{{', '.join(map(repr, option.choices))}}}"
+            if option.choices
+            else option.kind.__name__
+        )
+        lines += [f"{name} : {kind}, optional", f"    {option.summary}"]
+    estimator.__doc__ = "\n".join([*lines, _ATTRIBUTES])
+    return estimator
 
-    method: str | None = None
-    components: int | None = None
-    energy: float | None = None
-    preset: str | None = None
-    shape: tuple[int, int] | None = None
-    features: str | None = None
-    metric: str | None = None
-    align: bool | None = None
-    mirror: bool | None = None
-    drop: int | None = None
-    select: str | None = None
-    keep: float | None = None
-    pca_components: int | None = None
-    shrinkage: float | None = None
-    neighbors: int | None = None
-    kernel: str | None = None
-    gamma: float | None = None
-    degree: int | None = None
-    seed: int = 0
+
+class _Estimator(BaseEstimator, _Parameters):  # type: ignore[misc, valid-type]
+    @property
+    def components_(self) -> Floats:
+        if not isinstance(self.subspace_, Linear):
+            raise AttributeError(f"{self.recipe_.method} has no components_. See subspace_.")
+        return self.subspace_.basis.T
 
     def _recipe(self) -> Recipe:
         options = self.get_params()
@@ -60,7 +91,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _fit_subspace(self, matrix: Floats, labels: Integers) -> DataMatrix:
         self.recipe_, self.extractor_ = self._recipe(), None
-        if self.shape is not None and np.prod(self.shape) != matrix.shape[1]:
+        if (
+            self.shape is not None
+            and np.prod(checked("shape", self.shape, _SHAPE)) != matrix.shape[1]
+        ):
             raise UsageError(
                 f"A row of {matrix.shape[1]:,} numbers cannot have the shape {self.shape}."
             )
@@ -73,7 +107,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             self.extractor_ = Extractor.fit(faces, self.recipe_)
         rows = self._rows(matrix)
         self.subspace_ = methods.fit(rows, labels, self.recipe_)
-        self.n_components_ = self.subspace_.components
+        self.n_components_, self.mean_ = self.subspace_.components, self.subspace_.mean
+        self.explained_variance_ = self.subspace_.eigenvalues
+        self.explained_variance_ratio_ = self.subspace_.contributions
         return rows
 
     def _pixels(self, matrix: Floats) -> Pixels:
@@ -87,18 +123,20 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         )
 
     def _codes(self, X: Any) -> Floats:
-        check_is_fitted(self)
+        check_is_fitted(self, "subspace_")
         matrix = validate_data(self, X, dtype=_PRECISIONS, reset=False)
         return folds.codes_of(self._rows(matrix), self.subspace_).astype(matrix.dtype, copy=False)
 
 
+@_documented
 class SubspaceTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator):  # type: ignore[misc]
     """Turns rows (n, d) into codes (n, k). Only the supervised methods look at `y`."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the subspace from rows `X` (n_samples, n_features) and labels `y` (n_samples,)."""
         if self.metric is not None:
             raise UsageError("A metric applies to SubspaceClassifier, not to the transformer.")
-        if self._is_supervised():
+        if self._recipe().supervised:
             matrix, y = validate_data(self, X, y, dtype=_PRECISIONS, ensure_min_samples=2)
             labels = np.unique(y, return_inverse=True)[1]
         else:
@@ -109,23 +147,33 @@ class SubspaceTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Es
         return self
 
     def transform(self, X: Any) -> Floats:
+        """The codes of rows `X` (n_samples, n_features)."""
         return self._codes(X)
 
-    def _is_supervised(self) -> bool:
-        recipe = self._recipe()
-        return METHODS[recipe.method].supervised or recipe.select == "fisher"
+    def inverse_transform(self, X: Any) -> Floats:
+        """The rows that codes `X` stand for, after the recipe's `align`, `mirror` and `features`."""
+        check_is_fitted(self, "subspace_")
+        codes = check_array(X, dtype=_PRECISIONS)
+        if isinstance(self.subspace_, Kernel):
+            raise UsageError("A kernel's codes cannot be turned back. Use `method='pca'`.")
+        if codes.shape[1] != self._n_features_out:
+            raise UsageError(f"A code has {self._n_features_out} numbers, not {codes.shape[1]}.")
+        return self.subspace_.decode(codes).astype(codes.dtype, copy=False)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        tags.target_tags.required = self._is_supervised()
+        with suppress(UsageError):  # The `repr` asks for tags, but only `fit` may object.
+            tags.target_tags.required = self._recipe().supervised
         return tags
 
 
+@_documented
 class SubspaceClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    """Names the nearest training row in the subspace, as `recognize `closed_set=True`` does."""
+    """Names the nearest training row in the subspace, as `recognize` does with `closed_set=True`."""
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from rows `X` (n_samples, n_features) and labels `y` (n_samples,), and keep both."""
         matrix, y = validate_data(self, X, y, dtype=_PRECISIONS, ensure_min_samples=2)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
@@ -133,9 +181,11 @@ class SubspaceClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         metric = methods.fit_metric(rows, self.subspace_, self.recipe_)
         codes = metric.prepare(folds.codes_of(rows, self.subspace_))
         self.gallery_ = Index(codes, labels, metric)
+        methods.require_parted(self.gallery_, rows.data, self.recipe_)
         return self
 
     def predict(self, X: Any) -> Array:
+        """The label of the training row that is nearest to each of rows `X`."""
         probes = self._probes(X)
         nearest = self.gallery_.nearest(probes).images[:, 0]
         predicted: Array = self.classes_[self.gallery_.labels[nearest]]

@@ -165,7 +165,7 @@ def eigen_in_place(matrix: Floats, needed: Callable[[Floats], int]) -> tuple[Flo
     return values[:count].astype(np.float64), np.ascontiguousarray(vectors[:, : -count - 1 : -1])
 
 
-def _new_directions(block: Floats, basis: Floats, generator: np.random.Generator) -> Floats:
+def _new_directions(block: Floats, basis: Floats, generator: "np.random.Generator") -> Floats:
     """As many orthonormal rows as `block` has, outside `basis`. Random ones make up its rank."""
     wanted, block = len(block), _orthonormal(block)
     while True:

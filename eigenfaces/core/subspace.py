@@ -35,42 +35,45 @@ class _Projection:
         return replace(self, basis=basis, eigenvalues=kept, energy=energy)
 
 
+class _Invertible(_Projection):
+    """The basis applies to each of a row's lines: its consecutive stretches of that length."""
+
+    def project(self, rows: Floats) -> Floats:
+        lines = (rows - self.mean).reshape(-1, len(self.basis))
+        codes: Floats = (lines @ self.basis).reshape(len(rows), self._lines, self.components)
+        return codes.swapaxes(1, 2).reshape(len(rows), self._lines * self.components)
+
+    def decode(self, codes: Floats) -> Floats:
+        """The rows in the subspace that have these codes. The basis need not be orthonormal."""
+        basis = self.basis.astype(np.float64)
+        lines = codes.reshape(-1, self.components, self._lines).swapaxes(1, 2)
+        weights = lines.reshape(-1, self.components) @ np.linalg.pinv(basis.T @ basis)
+        rows: Floats = self.mean + (weights @ basis.T).reshape(-1, len(self.mean))
+        return rows
+
+    def reconstruct(self, rows: Floats, components: int | None = None) -> Floats:
+        """The nearest points to `rows` in the span of the leading components."""
+        leading = self.between(0, components)
+        return leading.decode(leading.project(rows.astype(np.float64)))
+
+    @property
+    def _lines(self) -> int:
+        return len(self.mean) // len(self.basis)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Linear(_Projection):
+class Linear(_Invertible):
     """`(row - mean) @ basis`, with a basis of shape (d, k)."""
 
     noise_variance: float | None = None  # probabilistic PCA's σ²
 
-    def project(self, rows: Floats) -> Floats:
-        codes: Floats = (rows - self.mean) @ self.basis
-        return codes
-
-    def reconstruct(self, rows: Floats, components: int | None = None) -> Floats:
-        """The nearest points to `rows` in the span of the leading components."""
-        basis = self.basis[:, :components].astype(np.float64)
-        weights = np.linalg.lstsq(basis.T @ basis, basis.T @ (rows - self.mean).T, rcond=None)[0]
-        rebuilt: Floats = self.mean + (basis @ weights).T
-        return rebuilt
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class RowWise(_Projection):
+class RowWise(_Invertible):
     """2DPCA: each row of the image is projected on a basis of shape (width, k).
 
     A code is k runs of `height` numbers.
     """
-
-    def project(self, rows: Floats) -> Floats:
-        lines = (rows - self.mean).reshape(-1, len(self.basis))
-        codes: Floats = (lines @ self.basis).reshape(len(rows), -1, self.components)
-        return codes.swapaxes(1, 2).reshape(len(rows), -1)
-
-    def reconstruct(self, rows: Floats, components: int | None = None) -> Floats:
-        """The nearest points to `rows` in the span of the leading components."""
-        basis = self.basis[:, :components]
-        lines = (rows - self.mean).reshape(-1, len(basis))
-        rebuilt: Floats = self.mean + (lines @ basis @ basis.T).reshape(len(rows), -1)
-        return rebuilt
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
