@@ -151,7 +151,7 @@ class SubspaceTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Es
         return self._codes(X)
 
     def inverse_transform(self, X: Any) -> Floats:
-        """The rows that codes `X` stand for, after the recipe's `align`, `mirror` and `features`."""
+        """The rows that codes `X` stand for, as the recipe's `features` describe them."""
         check_is_fitted(self, "subspace_")
         codes = check_array(X, dtype=_PRECISIONS)
         if isinstance(self.subspace_, Kernel):
@@ -170,10 +170,10 @@ class SubspaceTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Es
 
 @_documented
 class SubspaceClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    """Names the nearest training row in the subspace, as `recognize` does with `closed_set=True`."""
+    """Names the nearest training row, as `recognize` does with `closed_set=True`."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn from rows `X` (n_samples, n_features) and labels `y` (n_samples,), and keep both."""
+        """Learn from rows `X` (n_samples, n_features) and labels `y` (n_samples,)."""
         matrix, y = validate_data(self, X, y, dtype=_PRECISIONS, ensure_min_samples=2)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
@@ -181,7 +181,9 @@ class SubspaceClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         metric = methods.fit_metric(rows, self.subspace_, self.recipe_)
         codes = metric.prepare(folds.codes_of(rows, self.subspace_))
         self.gallery_ = Index(codes, labels, metric)
-        methods.require_parted(self.gallery_, rows.data, self.recipe_)
+        # scikit-learn expects one feature, or two classes that overlap, to be fitted all the same.
+        if matrix.shape[1] > 1 and len(self.classes_) > 2:
+            methods.require_parted(self.gallery_, rows.data, self.recipe_)
         return self
 
     def predict(self, X: Any) -> Array:

@@ -22,7 +22,7 @@ from support import made_up
         SubspaceTransformer(),
         SubspaceClassifier(),
         SubspaceTransformer("lda"),
-        SubspaceClassifier("rlda", metric="euclidean"),
+        SubspaceClassifier("rlda"),
     ]
 )
 def test_scikit_learn_accepts_them(estimator, check):
