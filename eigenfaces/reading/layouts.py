@@ -5,7 +5,6 @@ not name conditions is taken, unless a rival below it has as good a claim: then 
 """
 
 import os
-import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import count
@@ -18,9 +17,6 @@ from eigenfaces.reading import names, patterns, words
 from eigenfaces.reading.entries import Entry, Tree
 from eigenfaces.reading.names import Evidence
 
-_SPLIT_FOLDER = re.compile(
-    r"((train|test)(ing)?|val(id|idation)?|dev|gallery|probes?)[-_ ]?(set|data)?", re.IGNORECASE
-)
 _WAYS_OUT = (
     "Use a folder for each person, `labels` for one person, or `label_pattern` with a regular "
     "expression whose first group is the person."
@@ -46,9 +42,10 @@ def by_layout(tree: Tree) -> Level:
         above = {place: (*os.path.split(place[0]), *place[1:]) for place in tree}
         people = by_layout({above[place]: entry for place, entry in tree.items()})
         return {place: people[above[place]] for place in tree if above[place] in people}
-    if len(roots) > 1 and not words.are_conditions(outer) and _are_people(tree, roots):
+    among_others = len(roots) > 1 and not words.are_conditions(outer)
+    if among_others and _are_people(tree, roots):
         return given
-    parts = (_within(part, among_others=len(roots) > 1) for part in roots.values())
+    parts = (_within(part, among_others) for part in roots.values())
     return {place: person for part in parts for place, person in part.items()}
 
 
@@ -61,7 +58,7 @@ def _are_people(tree: Tree, roots: dict[str, Tree]) -> bool:
     if words.are_people(inner) and len(inner) > len(roots):
         return False
     many = len(inner) >= _A_SET * len(roots)
-    if codes or words.are_split(outer) or (_crosses(given, rival) and not many):
+    if codes or words.differ_by_condition(outer) or (_crosses(given, rival) and not many):
         return bool(_unrivalled(tree, 0))
     held = {root: each for root, part in roots.items() if (each := _rival(part, 0))}
     if not held or any(_is_set(root, set(each.values())) for root, each in held.items()):
@@ -70,7 +67,7 @@ def _are_people(tree: Tree, roots: dict[str, Tree]) -> bool:
     plain, albums = len(roots) - len(held), len(set(inside.values())) / len(held)
     if plain > len(held) and albums < _A_SET:
         return True
-    if plain or albums < len(held):
+    if plain or albums <= len(held):
         raise patterns.choice(tree, given, given | inside)
     return False
 
@@ -88,7 +85,8 @@ def _within(tree: Tree, among_others: bool) -> Level:
         found = set(level.values())
         if len(found) == 1 and len(level) == len(tree):
             name = found.pop()
-            if not words.is_condition(name) and words.is_code(name) >= words.is_code(owner):
+            fits = (among_others and not depth) or not words.is_condition(name)
+            if fits and (words.is_code(name) or not words.is_code(owner)):
                 owner, at = name, depth
             continue
         if words.is_code(owner) or (owner and among_others and level):
@@ -101,7 +99,7 @@ def _within(tree: Tree, among_others: bool) -> Level:
         if len(level) < len(tree):
             _leave_out([entry for place, entry in tree.items() if place not in level], len(tree))
             return _within({place: tree[place] for place in level}, among_others)
-        if all(map(_SPLIT_FOLDER.fullmatch, found)):
+        if words.are_splits(found):
             raise InputError(
                 f"The folders {some_of(sorted(found))} look like parts of a set, not people. "
                 "Give the ones to use, each by its own path, or one person's name as `labels`."
@@ -113,13 +111,14 @@ def _within(tree: Tree, among_others: bool) -> Level:
 
 
 def _unrivalled(tree: Tree, depth: int) -> Level:
-    """The level, unless its rival's names are people's, or recur under it as people would."""
+    """The level, unless its rival's names are like people's, are many, or recur under it."""
     level, rival = _level(tree, depth), _rival(tree, depth)
     outer, inner = set(level.values()), set(rival.values())
     settled = words.are_people(outer) and len(outer) >= len(inner)
-    if inner and (words.are_people(inner) or (_crosses(level, rival) and not settled)):
+    many = _A_SET * len(outer) <= len(inner) < len(rival) / _MOSTLY_SEVERAL
+    if words.are_people(inner) or many or (_crosses(level, rival) and not settled):
         raise patterns.choice(tree, level, rival)
-    if words.are_split(outer):
+    if words.differ_by_condition(outer):
         joined = {place: words.without_conditions(name) for place, name in level.items()}
         raise patterns.choice(tree, level, joined)
     return level

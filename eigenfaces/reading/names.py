@@ -71,7 +71,7 @@ def read_people(file_names: list[str]) -> Reading:
         if (found := rule(rest, {*people.values(), *example})) is None:
             return Reading(Evidence.PART)
         people |= found
-    if words.are_split(set(people.values())):
+    if words.differ_by_condition(set(people.values())):
         return Reading(Evidence.PART)
     return Reading(Evidence.NAMES, [people.get(each, each) for each in stems])
 

@@ -12,8 +12,9 @@ from eigenfaces.reading.entries import Entry, Tree
 
 # A folder's whole name, its first part and its last.
 _FOLDER_PARTS = ("([^/]+)", "([^-_ /]+)[^/]*", "([^-_ /]+)")
-# A file name's first part, its later parts, and all of it; the last two without a closing number.
-_PARTS = (r"^([^-_. ]+)", r"^[^-_. ]+[-_. ]+(.+?)(?:[-_ ]\d+)?\.\w+$", r"^(.+?)(?:[-_ ]\d+)?\.\w+$")
+# A file name's first part, its later parts, all but its number, and the letters before a digit.
+_END = r"([^/]+?)(?:[-_ ]\d+)?\.\w+$"
+_PARTS = (r"^([^-_. ]+)", rf"^[^-_. /]+[-_. ]+{_END}", f"^{_END}", r"^([^\W\d_]{2,})\d")
 
 
 def by_pattern(entries: list[Entry], pattern: str) -> list[Entry]:

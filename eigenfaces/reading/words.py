@@ -15,6 +15,8 @@ _SOMEONE = re.compile(
 )
 # A capital starts a word, so that `camA` is two words and `Cami` is one.
 _WORD = re.compile(r"\d+|[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
+_SPLIT = re.compile(r"((train|test)(ing)?|val(id|idation)?|dev|gallery|probes?)[-_ ]?(set|data)?")
+_AGES = re.compile(r"\d0s|\d?[015]-\d[049]")
 _DATE = r"(?:19[5-9]|20[0-3])\d(?:[01]\d[0-3]\d)?"
 _CONDITION = re.compile(
     rf"(?:{_DATE}|train|test|valid|validation|eval|holdout|gallery|probe|query|enrol|enroll|known"
@@ -28,7 +30,7 @@ _CONDITION = re.compile(
     r"|indoor|outdoor|expression|neutral|normal|happy|sad|angry|smile|smiling|surprised?|sleepy"
     r"|wink|(?:no|sun)?glasses|mask|masked|hat|beard|with|without|no|male|female|m[ae]n|wom[ae]n"
     r"|boy|girl|sex|gender|age|young|adult|child|children|kid|teen|senior|home|work|office|school"
-    r"|holiday|vacation|trip|beach|park|garden|party|birthday|wedding|christmas|xmas|graduation"
+    r"|holiday|vacation|trip|beach|garden|party|birthday|wedding|christmas|xmas|graduation"
     r"|selfie|portrait|passport|headshot)(?:s|ing|set|data)?",
     re.IGNORECASE,
 )
@@ -41,14 +43,20 @@ def is_code(name: str) -> bool:
 
 def is_condition(name: str) -> bool:
     """Whether the name, apart from numbers and single letters, has only words such as `day`."""
-    found = _WORD.findall(name)
+    found = ["age"] if _AGES.fullmatch(name) else _WORD.findall(name)
     known = all(_counts(word) or _CONDITION.fullmatch(word) for word in found)
     return known and any(map(_CONDITION.fullmatch, found)) and not _SOMEONE.search(name)
 
 
 def are_conditions(names: Collection[str], share: float = 1 / 2) -> bool:
     """Whether more than `share` are conditions; the others beside them then are too."""
-    return sum(map(is_condition, names)) > share * len(names)
+    sexes = {name.lower() for name in names} == {"f", "m"}
+    return sexes or are_splits(names) or sum(map(is_condition, names)) > share * len(names)
+
+
+def are_splits(names: Collection[str]) -> bool:
+    """Whether all are parts of a set. Beside other names, Val and Dev are people."""
+    return len(names) > 1 and all(_SPLIT.fullmatch(name.lower()) for name in names)
 
 
 def are_people(names: Collection[str]) -> bool:
@@ -62,7 +70,7 @@ def only_count(names: Collection[str]) -> bool:
     return all(map(_counts, names))
 
 
-def are_split(names: Collection[str]) -> bool:
+def differ_by_condition(names: Collection[str]) -> bool:
     """Whether most differ from another by a condition alone, as `ann_day1` and `ann_day2` do."""
     bare = Counter(map(without_conditions, names))
     return 2 * sum(count for name, count in bare.items() if name and count > 1) > len(names)

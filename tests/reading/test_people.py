@@ -97,7 +97,7 @@ def test_conditions_are_not_people(layout, conditions, people):
 
 @pytest.mark.parametrize("people", [CODES, NAMES, FULL_NAMES])
 @pytest.mark.parametrize("layout", ["{g}/{p}/{n}.png", "{g}/{p}_{n}.png"])
-@pytest.mark.parametrize("groups", ["male female", "Men Women", "staff group2"])
+@pytest.mark.parametrize("groups", ["male female", "Men Women", "M F", "20-29 30s"])
 def test_groups_are_not_people(layout, groups, people):
     right = laid_out(layout, people, groups)
     for data in ways_to_give():
@@ -189,8 +189,7 @@ def test_families_raise_no_question(albums, family):
     rows = zip(family, albums, strict=True)
     right = write({f"set/{who}/{file}": who for who, album in rows for file in album.split()})
     assert read("set") == right
-    if family[0] == "Mum":
-        assert read(glob("set/*")) == right
+    assert read(glob("set/*")) == right
 
 
 def test_vggface2_numbers_its_photos_and_not_its_people():
@@ -212,6 +211,18 @@ def test_a_set_beside_two_people_is_not_a_third():
     assert read(["yaleb", "ann", "bo"]) == right
     right = write({f"att/{p}/1.png": p for p in [*NAMES, "dave", "eve"]} | two)
     assert right in offered(["att", "ann", "bo"])
+
+
+@pytest.mark.parametrize("layout", ["{c}/{p}/{n}.png", "{c}/{p}_{n}.png"])
+def test_splits_given_by_their_own_paths_are_joined(layout):
+    right = laid_out(layout, NAMES, "train val")
+    assert "each by its own path" in refusal("train", "set")
+    assert read(glob("set/*")) == right
+
+
+def test_few_folders_that_each_hold_many_may_be_groups():
+    right = laid_out("{g}/{p}/{n}.png", [f"{a}{b}x" for a in "abc" for b in "defg"], "asia europe")
+    assert right in offered("set")
 
 
 def test_two_sets_of_the_same_many_people_are_joined():
