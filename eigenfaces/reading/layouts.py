@@ -37,7 +37,9 @@ def by_layout(tree: Tree) -> Level:
     given = _level(tree, 0)
     outer = set(given.values())
     parents = set(map(os.path.dirname, roots))
-    if len(parents) > 1 and all(outer) and (len(outer) < len(roots) or words.are_conditions(outer)):
+    weak = len(outer) < len(roots) or words.are_conditions(outer)
+    codes_above = all(words.is_code(os.path.basename(parent)) for parent in parents)
+    if len(parents) > 1 and all(outer) and (weak or codes_above):
         # `*/day1` or `*/s1`: the folders above these must be weighed too.
         above = {place: (*os.path.split(place[0]), *place[1:]) for place in tree}
         people = by_layout({above[place]: entry for place, entry in tree.items()})

@@ -179,7 +179,7 @@ def test_sexes_over_nameless_files_stop():
         ["1.jpg 2.jpg rome_1.jpg", "1.jpg 2.jpg", "2.jpg 3.jpg"],
         ["rome_1.jpg oslo_1.jpg", "a.jpg b.jpg", "IMG_1.jpg"],
         ["Rome/1.jpg Oslo/1.jpg", "1.jpg Kiev/1.jpg", "2019/1.jpg 2020/1.jpg"],
-        ["mum_1.jpg mum_rome_1.jpg", "dad_1.jpg dad_oslo_1.jpg", "me.jpg"],
+        ["{0}_1.jpg {0}_rome_1.jpg", "{0}_1.jpg {0}_oslo_1.jpg", "me.jpg"],
     ],
 )
 @pytest.mark.parametrize(
@@ -187,13 +187,20 @@ def test_sexes_over_nameless_files_stop():
 )
 def test_families_raise_no_question(albums, family):
     rows = zip(family, albums, strict=True)
-    right = write({f"set/{who}/{file}": who for who, album in rows for file in album.split()})
+    files = [(who, file.format(who.lower())) for who, album in rows for file in album.split()]
+    right = write({f"set/{who}/{file}": who for who, file in files})
     assert read("set") == right
     assert read(glob("set/*")) == right
 
 
 def test_vggface2_numbers_its_photos_and_not_its_people():
     right = laid_out("{p}/000{c}_0{n}.jpg", ["n000001", "n000002"], "1 2 3 4")
+    for data in ways_to_give():
+        assert read(data) == right
+
+
+def test_albums_that_differ_from_person_to_person():
+    right = laid_out("{p}/{i}th/1.png", CODES)
     for data in ways_to_give():
         assert read(data) == right
 
