@@ -12,17 +12,22 @@ from eigenfaces.core.progress import log
 from eigenfaces.core.text import counted, some_of
 from eigenfaces.errors import InputError, UsageError
 
-_IMAGE_SUFFIX = re.compile(r"\.(p[bgnp]m|png|jpe?g|jpe|jfif|bmp|gif|tiff?|webp|hei[cf])\Z", re.I)
+_IMAGE_SUFFIX = re.compile(
+    r"\.(p[bgnp]m|png|jpe?g|jpe|jfif|bmp|gif|tiff?|webp|avif|hei[cf])\Z", re.IGNORECASE
+)
 SIGNATURE_BYTES = 16
+# Each group is named as Pillow names its decoder.
 _SIGNATURES = re.compile(
-    rb"P[1-6]\s+[#0-9]|\x89PNG|\xff\xd8\xff|BM.{4}\0{4}|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF.{4}WEBP"
-    rb"|.{4}ftyp(?:hei[cxms]|hevc|m[is]f1)",
+    rb"(?P<Ppm>P[1-6f](?:\s+[0-9]|\s*#))|(?P<Png>\x89PNG)|(?P<Jpeg>\xff\xd8\xff)|(?P<Gif>GIF8[79]a)"
+    rb"|(?P<Bmp>BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0)|(?P<Tiff>II[*+]\0|MM\0[*+])"
+    rb"|(?P<WebP>RIFF.{4}WEBP)|(?P<Avif>.{4}ftyp(?:m[is]f1.{4,20})?avi[fs])"
+    rb"|(?P<Heif>.{4}ftyp(?:hei[cxms]|hevc|m[is]f1))",
     re.DOTALL,
 )
 _SYSTEM_NAMES = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 
-# A path, pixels, a way to fetch a file's bytes, or the reason why there is nothing to read.
-Content = str | Array | Callable[[], bytes] | InputError
+# A path, pixels, a file's bytes or a way to fetch them, or the reason why there is nothing to read.
+Content = str | bytes | Array | Callable[[], bytes] | InputError
 
 
 class Entry(NamedTuple):
@@ -104,7 +109,12 @@ def has_image_suffix(name: str) -> bool:
 
 
 def looks_like_image(head: bytes) -> bool:
-    return _SIGNATURES.match(head) is not None
+    return format_of(head) is not None
+
+
+def format_of(head: bytes) -> str | None:
+    found = _SIGNATURES.match(head)
+    return found.lastgroup if found else None
 
 
 def is_clutter(name: str) -> bool:

@@ -1,27 +1,38 @@
 """Finding the images in whatever a user gives: files, folders, archives, lists or arrays."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from numbers import Number
+from typing import IO, Any, NamedTuple, TypeAlias
 
 import numpy as np
+from PIL import Image
 
 from eigenfaces.core.arrays import Array
 from eigenfaces.core.text import natural_key
-from eigenfaces.errors import InputError
-from eigenfaces.reading import folders, matrices
+from eigenfaces.errors import InputError, UsageError
+from eigenfaces.reading import folders, matrices, matrix_files
 from eigenfaces.reading.entries import Entry, Survey, Tree, looks_like_image
-from eigenfaces.reading.images import as_bytes
+from eigenfaces.reading.images import content_of
+from eigenfaces.reading.matrix_files import Matrix
 
 Path: TypeAlias = str | os.PathLike[str]
-# One image, a stack of them, a path, or several of these.
-Data: TypeAlias = Path | Array | Iterable[Path | Array]
+# A path, an image (array, Pillow image, bytes or open file), a stack, a table, or several of these.
+Data: TypeAlias = Path | Array | Image.Image | bytes | IO[bytes] | Iterable[Any]
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".tbz2", ".txz", ".tar.gz", ".tar.bz2", ".tar.xz")
+_OTHER_ARCHIVES = (".rar", ".7z", ".zst")
 _LISTS = (".csv", ".tsv", ".txt", ".lst", ".list", ".ext")
-_MATRICES = (".npz", ".mat")
+_MATRICES = (".npy", ".npz", ".mat")
 NO_IMAGES = "No images were given, or `exclude` left none."
+
+
+class _ArrayFiles(NamedTuple):
+    """An `.npy` of images, and one of their labels."""
+
+    images: str
+    labels: str
 
 
 @dataclass
@@ -33,29 +44,38 @@ class Finder:
 
     def probes(self, data: Data) -> list[Entry]:
         """Every image in input order. An input that fails becomes an entry that says why."""
-        entries = []
-        for index, item in enumerate(items_of(data)):
-            try:
-                found = self.open(item, index)
-                entries += found if isinstance(found, list) else list(found.values())
-            except InputError as error:
-                entries.append(Entry(item if isinstance(item, str) else "array", error))
-        self.report()
-        if not entries:
+        if not (entries := list(self.arriving(items_of(data)))):
             raise InputError(NO_IMAGES)
         return entries
 
-    def open(
-        self, item: str | Array, index: int, in_natural_order: bool = False
-    ) -> Tree | list[Entry]:
-        if not isinstance(item, str):
-            if item.ndim == 2 or (item.ndim == 3 and item.shape[2] in (1, 3, 4)):
+    def arriving(self, items: Iterable[Any]) -> Iterator[Entry]:
+        """As `probes`, but an item is drawn only when the entries before it are used up."""
+        for index, item in enumerate(map(_settled, items)):
+            try:
+                found = self.open(item, index)
+            except InputError as error:
+                found = [Entry(item if isinstance(item, str) else "array", error)]
+            yield from found if isinstance(found, list) else found.values()
+        self.report()
+
+    def open(self, item: Any, index: int, count: int | None = None) -> Tree | list[Entry]:
+        """The images in one of `items_of`. `count` is how many labels came with it, if known."""
+        if isinstance(item, Entry):
+            return [item._replace(source=item.source or f"image[{index}]")]
+        if isinstance(item, np.ndarray):
+            if matrices.is_one_image(item, self.size, count):
                 return [Entry(f"array[{index}]", item)]
-            return self._stack("array", item)
+            entries = matrices.entries_of("array", Matrix(item), self.size, count)
+            return [entries[0]._replace(source=f"array[{index}]")] if item.ndim == 1 else entries
+        if isinstance(item, _ArrayFiles):
+            images, labels = (matrix_files.read(path, self.size).values for path in item)
+            return matrices.entries_of(item.images, Matrix(images, labels.ravel()), self.size, None)
+        if not isinstance(item, str):
+            return self._open_table(item)
         if self.survey.excludes(item):
             return []
         try:
-            found = self._open_path(item)
+            found = self._open_path(item, count)
         except OSError as error:
             raise InputError(
                 f"{error.filename or item}: {error.strerror}. Check the path and its permissions."
@@ -66,51 +86,95 @@ class Finder:
             )
         if isinstance(found, dict):
             return dict(sorted(found.items(), key=lambda pair: natural_key("/".join(pair[0]))))
-        return (
-            sorted(found, key=lambda entry: natural_key(entry.source))
-            if in_natural_order
-            else found
-        )
+        return found
 
-    def _open_path(self, path: str) -> Tree | list[Entry]:
+    def _open_path(self, path: str, count: int | None) -> Tree | list[Entry]:
         if os.path.isdir(path):
             return folders.walk(path, self.survey)
         name = path.lower()
-        if not name.endswith(_ARCHIVES + _LISTS + _MATRICES) or looks_like_image(
-            self.survey.head_of(path)
-        ):
+        containers = _ARCHIVES + _OTHER_ARCHIVES + _LISTS + _MATRICES
+        if not name.endswith(containers) or looks_like_image(self.survey.head_of(path)):
             return [Entry(path, path)]
         os.stat(path)  # A missing file is not a damaged one.
+        if name.endswith(_OTHER_ARCHIVES):
+            raise InputError(f"{path} is neither zip nor tar. Unpack it and give the folder.")
         # The readers below load modules that a plain folder does not need.
         if name.endswith(_ARCHIVES):
             from eigenfaces.reading import archives
 
             return archives.read(path, self.survey)
-        if name.endswith(_LISTS):
+        if name.endswith(_LISTS) and not matrix_files.holds_pixels(path):
             from eigenfaces.reading import lists
 
             return [each for each in lists.read(path) if not self.survey.excludes(each.source)]
-        images, labels = matrices.read(path, self.size)
-        entries = self._stack(path, images)
-        return entries if labels is None else matrices.labelled(entries, labels)
+        matrix = matrix_files.read(path, self.size)
+        if name.endswith(".npy") and matrices.is_one_image(matrix.values, self.size, count):
+            return [Entry(f"{path}[0]", matrix.values)]
+        return matrices.entries_of(path, matrix, self.size, count)
 
-    def _stack(self, name: str, images: Array) -> list[Entry]:
-        if images.ndim not in (3, 4):
-            raise InputError(f"{name} has shape {images.shape}; images are (count, height, width).")
-        try:
-            scaled = as_bytes(images)
-        except InputError as error:
-            raise InputError(f"{name}: {error}.") from error
-        return [Entry(f"{name}[{index}]", image) for index, image in enumerate(scaled)]
+    def _open_table(self, table: Any) -> list[Entry]:
+        if len(getattr(table, "columns", ())) >= matrix_files.FEWEST_PIXELS:
+            matrix = matrix_files.of_rows("table", table.columns, table.to_numpy(), self.size)
+            return matrices.entries_of("table", matrix, self.size, len(table))
+        from eigenfaces.reading import lists
+
+        return [each for each in lists.from_table(table) if not self.survey.excludes(each.source)]
 
     def report(self) -> None:
         self.survey.report()
 
 
-def items_of(data: Data) -> list[str | Array]:
-    single = isinstance(data, str | os.PathLike) or hasattr(data, "__array_interface__")
-    items: Iterable[Any] = [data] if single else data  # type: ignore[assignment]
-    return [
-        os.fspath(each) if isinstance(each, str | os.PathLike) else np.asarray(each)
-        for each in items
-    ]
+def items_of(data: Any) -> list[Any]:
+    """The things in `data`, each a path as text or something else that `Finder.open` takes."""
+    if hasattr(data, "__array__") and not hasattr(data, "columns"):
+        array = np.asarray(data)  # It may be an array or a column of paths.
+        data = array.astype(str) if array.dtype.kind == "S" else array
+        data = data.ravel().tolist() if array.dtype.kind in "OSTU" else [data]
+    elif _is_one_item(data):
+        data = [data]
+    elif not isinstance(data, Iterable):
+        raise UsageError(f"Give paths, images or arrays, not {data!r:.40}.")
+    items = list(map(_settled, data))
+    if len(items) == 2 and all(isinstance(each, str) and each.endswith(".npy") for each in items):
+        for images, labels in (items, items[::-1]):
+            if matrix_files.holds_labels(labels):
+                return [_ArrayFiles(images, labels)]
+    return items
+
+
+def _is_one_item(data: Any) -> bool:
+    if isinstance(data, list | tuple) and data:  # Numbers, and rows of numbers, are one matrix.
+        first = data[0]
+        row = isinstance(first, list | tuple | np.ndarray) and getattr(first, "ndim", 1) == 1
+        return isinstance(first[0] if row and len(first) else first, Number)
+    kinds = str, os.PathLike, bytes, bytearray, memoryview, Image.Image, Mapping
+    return isinstance(data, kinds) or any(hasattr(data, n) for n in ("read", "columns", "toarray"))
+
+
+def _settled(item: Any) -> Any:
+    """Read at once what may be closed, or turned to another frame, when the next item is drawn."""
+    if isinstance(item, str | os.PathLike):
+        return str(os.fsdecode(item))
+    if isinstance(item, Entry | _ArrayFiles | Mapping) or hasattr(item, "columns"):
+        return item
+    name = getattr(item, "filename", None) or getattr(item, "name", None)
+    source = name if isinstance(name, str) else ""
+    try:
+        if isinstance(item, Image.Image):
+            return Entry(source, content_of(item))
+        if hasattr(item, "read"):
+            if getattr(item, "seekable", bool)():
+                item.seek(0)
+            if not isinstance(item.read(0), bytes):
+                raise InputError("the file is open as text. Open it with 'rb', or give its path")
+            item = item.read()
+        if isinstance(item, bytes | bytearray | memoryview):
+            return Entry(source, bytes(item))
+        array = np.asarray(item.toarray() if hasattr(item, "toarray") else item)
+        if not array.ndim or array.dtype.kind not in "buif":
+            raise InputError(f"{item!r:.40} is no image. Give a path, an image or an array")
+        return array
+    except InputError as error:
+        return Entry(source, error)
+    except (OSError, ValueError) as error:
+        return Entry(source, InputError(f"it cannot be read ({error}). Give a path or an array"))

@@ -1,48 +1,55 @@
-"""Faces that are already arrays: given in Python, or kept in `.npz` and `.mat` files."""
+"""Reading a matrix as images: which axis counts them, and how their pixels are laid out."""
 
 import math
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from eigenfaces.core.arrays import Array
-from eigenfaces.core.limits import check_expansion
-from eigenfaces.core.text import canonical_name, counted
-from eigenfaces.errors import EigenfacesError, InputError
+from eigenfaces.core.text import counted
+from eigenfaces.errors import InputError
 from eigenfaces.reading.entries import Entry
+from eigenfaces.reading.images import Size, as_bytes
+from eigenfaces.reading.matrix_files import Matrix, row_shape
+from eigenfaces.reading.names import of_label
 
-_IMAGE_KEYS = ("fea", "images", "faces", "X", "x", "data", "arr_0")
-_LABEL_KEYS = ("gnd", "labels", "people", "names", "target", "y", "Y", "arr_1")
+# A cut that goes against the custom must be this much smoother. Tuned on ORL, AR and Faces94.
+_CLEARLY = 0.6
+_NOISE = 0.75  # Faces are smoother than this, and unrelated pixels reach 1.1.
+_SMALLEST_SIDE, _MOST_OBLONG = 8, 3
+_SAMPLE = 16
 
 
-def read(path: str, size: tuple[int, int] | None) -> tuple[Array, Array | None]:
-    """A file's stack of images, and its labels if it has any."""
+def entries_of(name: str, matrix: Matrix, size: Size | None, count: int | None) -> list[Entry]:
+    """A matrix's images, with its labels. `count` is the number of labels given apart from it."""
     try:
-        arrays = _load_mat(path) if path.lower().endswith(".mat") else _load_npz(path)
-    except (EigenfacesError, MemoryError):
-        raise
-    except Exception as error:  # numpy and scipy raise many kinds for a damaged file.
-        raise InputError(
-            f"{path} cannot be read ({str(error).rstrip('.')}). Save it again with plain numbers "
-            "and text: numpy.savez, or MATLAB's save -v7."
-        ) from error
-    key = next((key for key in _IMAGE_KEYS if key in arrays), None)
-    if key is None or arrays[key].ndim < 2:
-        raise InputError(
-            f"{path} holds no images. Name them 'images' and 'labels', or 'fea' and 'gnd'."
-        )
-    images = arrays[key]
-    if images.ndim == 2:
-        images = _unflattened(path, images, size, by_columns=key == "fea")
-    labels = next((arrays[key] for key in _LABEL_KEYS if key in arrays), None)
-    return images, None if labels is None else labels.ravel()
+        if matrix.values.dtype.kind not in "buif" or not matrix.values.size:
+            raise InputError(f"it holds no pixels ({matrix.values.dtype}, {matrix.values.shape})")
+        levels = matrix._replace(values=as_bytes(np.atleast_2d(matrix.values)[None])[0])
+        stack = _stack(levels, size, count if matrix.labels is None else len(matrix.labels))
+    except InputError as error:
+        raise InputError(f"{name}: {error}.") from error
+    entries = [Entry(f"{name}[{index}]", image) for index, image in enumerate(stack)]
+    return entries if matrix.labels is None else labelled(entries, matrix.labels)
+
+
+def is_one_image(array: Array, size: Size | None, count: int | None) -> bool:
+    """Whether an array is a picture, and not a stack of them or their flat rows."""
+    if array.ndim != 2 or array.dtype.kind not in "buif" or not array.size:
+        return array.ndim == 3 and array.shape[2] <= 4
+    if count and count > 1 and count in array.shape:
+        return False
+    if size and math.prod(size) in array.shape and min(array.shape) > 1:
+        rows = array if array.shape[1] == math.prod(size) else array.T
+        as_rows = _roughness(rows[:_SAMPLE].reshape(-1, *size[::-1]))
+        return _roughness(array[None]) < _CLEARLY * as_rows
+    return bool(max(array.shape) < _SMALLEST_SIDE * min(array.shape))
 
 
 def labelled(entries: list[Entry], labels: Iterable[Any]) -> list[Entry]:
     """The entries, each with its label as a name."""
-    names = [_name(label) for label in labels]
+    names = [of_label(label) for label in labels]
     if len(names) != len(entries):
         raise InputError(
             f"There are {counted(len(entries), 'image')} and {counted(len(names), 'label')}. "
@@ -51,44 +58,65 @@ def labelled(entries: list[Entry], labels: Iterable[Any]) -> list[Entry]:
     return [entry._replace(person=name) for entry, name in zip(entries, names, strict=True)]
 
 
-def _name(label: Any) -> str | None:
-    while isinstance(label, np.ndarray) and label.size == 1:  # MATLAB wraps each cell.
-        label = label.item()
-    if isinstance(label, bytes):
-        label = label.decode(errors="surrogateescape")
-    if isinstance(label, float | np.floating):
-        label = None if math.isnan(label) else int(label) if float(label).is_integer() else label
-    return None if label is None else canonical_name(str(label)) or None
+def _stack(matrix: Matrix, size: Size | None, count: int | None) -> Array:
+    """Of the ways to cut the matrix, the one that fits the labels, the size and a face's looks."""
+    values = matrix.values
+    if values.ndim == 2:
+        sides = [rows for rows in (values, values.T) if len(rows) == count] or [values, values.T]
+        cuts = [
+            cut
+            for rows in sides
+            for cut in _unflattened(rows, size, matrix.by_columns, rows is not values)
+        ]
+        sized = size and math.prod(size) in values.shape
+        # A tall matrix whose rows are squares by chance has its images in the columns.
+        doubtful = len(sides) > 1 and not sized and not row_shape(max(values.shape), size)
+        if not cuts or (
+            doubtful and len(values) > values.shape[1] and _roughness(cuts[0]) > _NOISE
+        ):
+            raise InputError(
+                f"its shape is {values.shape}, and its images are no squares. "
+                "Give their shape as `size` WIDTHxHEIGHT"
+            )
+    elif values.ndim == 3:
+        cuts = [values, np.moveaxis(values, 2, 0)]
+        if matrix.by_columns is not False and values.shape[0] == values.shape[1] != values.shape[2]:
+            cuts.reverse()  # MATLAB's squares, stacked along the last axis.
+    else:
+        moves = (0, 0), (1, -1), (-1, 0)  # As Keras, PyTorch and MATLAB stack colour images.
+        cuts = [np.moveaxis(values, *move) for move in moves]
+        if not (cuts := [cut for cut in cuts if cut.shape[3:] in ((1,), (3,), (4,))]):
+            raise InputError(f"its shape is {values.shape}; images are (count, height, width)")
+    cuts = [cut for cut in cuts if len(cut) == count] or cuts
+    cuts = [cut for cut in cuts if cut.shape[2:0:-1] == size] or cuts
+    cuts = [cut for cut in cuts if _could_be_faces(cut)] or cuts[:1]
+    smoothest = min(cuts, key=_roughness)
+    stack = smoothest if _roughness(smoothest) < _CLEARLY * _roughness(cuts[0]) else cuts[0]
+    if values.ndim == 2 and matrix.by_columns is None and stack.shape[1] == stack.shape[2]:
+        # A square is as smooth on its side, but only upright is a face its own mirror image.
+        mean = stack.mean(axis=0)
+        if abs(mean - mean[::-1]).sum() < _CLEARLY * abs(mean - mean[:, ::-1]).sum():
+            return stack.swapaxes(1, 2)
+    return stack
 
 
-def _load_npz(path: str) -> Mapping[str, Array]:
-    import zipfile
-
-    from eigenfaces.reading.archives import check_zip
-
-    with zipfile.ZipFile(path) as archive:
-        check_zip(path, archive)
-    with np.load(path, allow_pickle=False) as arrays:
-        return {key: arrays[key] for key in (*_IMAGE_KEYS, *_LABEL_KEYS) if key in arrays}
-
-
-def _load_mat(path: str) -> Mapping[str, Array]:
-    from scipy.io import loadmat, whosmat
-
-    numbers = sum(math.prod(shape) for _, shape, _ in whosmat(path))
-    check_expansion(path, os.path.getsize(path), numbers, 1)
-    arrays: Mapping[str, Any] = loadmat(path, variable_names=(*_IMAGE_KEYS, *_LABEL_KEYS))
-    return arrays
+def _unflattened(
+    rows: Array, size: Size | None, by_columns: bool | None, turned: bool
+) -> list[Array]:
+    """The rows as row-major and as column-major images, the customary way first."""
+    if not (shape := row_shape(rows.shape[1], size)):
+        return []
+    cuts = [rows.reshape(-1, *shape[::-1]), rows.reshape(-1, *shape).swapaxes(1, 2)]
+    return cuts[::-1] if by_columns or (by_columns is None and turned) else cuts
 
 
-def _unflattened(path: str, rows: Array, size: tuple[int, int] | None, by_columns: bool) -> Array:
-    count = rows.shape[1]
-    width, height = size if size and math.prod(size) == count else (math.isqrt(count),) * 2
-    if width * height != count:
-        raise InputError(
-            f"{path} has rows of {count:,} pixels, which is no square. "
-            "Give the images' shape as `size` WIDTHxHEIGHT."
-        )
-    if by_columns:
-        return rows.reshape(-1, width, height).swapaxes(1, 2)
-    return rows.reshape(-1, height, width)
+def _could_be_faces(stack: Array) -> bool:
+    short, long = sorted(map(int, stack.shape[1:3]))
+    return short >= _SMALLEST_SIDE and long <= _MOST_OBLONG * short
+
+
+def _roughness(stack: Array) -> float:
+    """The step between neighbouring pixels, in the rougher direction, over the images' spread."""
+    some = stack[:: len(stack) // _SAMPLE + 1].astype(np.float32)
+    step = max(abs(np.diff(some, axis=axis)).sum() for axis in (1, 2)) / some.size
+    return float(step / (some.std(axis=(1, 2)).mean() + 1e-9))

@@ -1,15 +1,15 @@
 import io
-import resource
+import struct
+import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
-import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 import eigenfaces
 from eigenfaces.errors import InputError
@@ -102,6 +102,87 @@ def test_exif_rotation(file_format, tag, turns):
     assert images.read(content).size == (40, 48)
 
 
+def tiff(samples, bits, photometric=1, extra=None):
+    tags = {256: 40, 257: 48, 258: bits, 259: 1, 262: photometric, 273: 8, 279: len(samples)}
+    tags |= {277: 2, 338: extra} if extra else {}
+    fields = b"".join(struct.pack("<HHII", tag, 4, 1, tags[tag]) for tag in sorted(tags))
+    header = b"II*\0" + struct.pack("<I", 8 + len(samples))
+    return header + samples + struct.pack("<H", len(tags)) + fields + bytes(4)
+
+
+def twelve_bits(picture):
+    levels = np.rint(picture * (4095 / 255)).astype(">u2").reshape(-1, 1)
+    return np.packbits(np.unpackbits(levels.view(np.uint8), axis=1)[:, 4:]).tobytes()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        tiff(twelve_bits(FACE), 12),
+        tiff(((255 - FACE).astype("<u2") * 257).tobytes(), 16, photometric=0),
+        tiff((255 - FACE).tobytes(), 8, photometric=0),
+        tiff(np.dstack([FACE, np.full_like(FACE, 255)]).tobytes(), 8, extra=1),
+    ],
+    ids=["12 bits", "white is zero", "white is zero in 8 bits", "associated alpha"],
+)
+def test_scientific_tiffs(content):
+    np.testing.assert_array_equal(grey(content), FACE)
+    np.testing.assert_array_equal(grey(images.content_of(Image.open(io.BytesIO(content)))), FACE)
+
+
+def test_avif():
+    assert abs(grey(saved(FACE, "AVIF", quality=95)) - FACE).mean() < 2
+
+
+def test_a_mistyped_exif_tag_does_not_matter():
+    fields = struct.pack("<HHII", 274, 3, 1, 6) + struct.pack("<HHI4s", 282, 2, 3, b"72")
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + fields + bytes(4)
+    assert abs(grey(saved(np.rot90(FACE), "JPEG", exif=exif, quality=100)) - FACE).max() <= 4
+
+
+def two_frames(file_format):
+    return saved(FACE, file_format, save_all=True, append_images=[Image.fromarray(255 - FACE)])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *map(two_frames, ["TIFF", "GIF", "PNG", "WEBP"]),
+        pgm(FACE) * 2,
+        (pgm(FACE, binary=False) + b"\n") * 2,
+    ],
+    ids=range(6),
+)
+def test_further_frames_are_not_dropped(content):
+    with pytest.raises(InputError, match="several pictures"):
+        images.read(content)
+
+
+@pytest.mark.parametrize("thumbnail_first", [False, True])
+def test_a_thumbnail_is_no_further_frame(thumbnail_first):
+    pages = [(FACE, 0), (FACE[::4, ::4], 1)]
+    with TiffImagePlugin.AppendingTiffWriter("face.tif", new=True) as file:
+        for page, reduced in reversed(pages) if thumbnail_first else pages:
+            Image.fromarray(page).save(file, "TIFF", tiffinfo={254: reduced})
+            file.newFrame()
+    np.testing.assert_array_equal(grey("face.tif"), FACE)
+
+
+def test_a_phones_mpo_is_one_picture():
+    assert abs(grey(two_frames("MPO")) - FACE).mean() < 3
+
+
+def test_reading_leaves_no_global_state():
+    pillow_heif = pytest.importorskip("pillow_heif")
+    pillow_heif.from_pillow(Image.fromarray(FACE).convert("RGB")).save("face.heic")
+    program = (
+        "import warnings, numpy, PIL.Image; before = list(warnings.filters);"
+        "from eigenfaces.reading import images; images.read('face.heic');"
+        "assert warnings.filters == before and 'HEIF' not in PIL.Image.OPEN"
+    )
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
 def test_what_lies_under_transparent_pixels_has_no_effect():
     alpha = np.where(np.arange(40) < 20, 255, 0).astype(np.uint8) * np.ones((48, 1), np.uint8)
     read = grey(saved(np.dstack([FACE, alpha]), "PNG"))
@@ -109,6 +190,7 @@ def test_what_lies_under_transparent_pixels_has_no_effect():
 
 
 def test_heic_works_with_its_plug_in_and_names_it_without(monkeypatch):
+    pillow_heif = pytest.importorskip("pillow_heif")
     pillow_heif.from_pillow(Image.fromarray(FACE).convert("RGB")).save(
         data := io.BytesIO(), quality=95
     )
@@ -142,7 +224,7 @@ def test_the_content_decides_the_format():
 def test_a_damaged_image_stops_training_unless_skipped(faces, content, cause):
     Path("faces/p2/bad.pgm").write_bytes(content)
     line = refusal("train", "faces")
-    assert all(word in line for word in ("faces/p2/bad.pgm", cause, "--skip-bad"))
+    assert all(word in line for word in (str(Path("faces/p2/bad.pgm")), cause, "--skip-bad"))
     assert not Path("eigenfaces.model").exists()
     assert record("train", "faces", "--skip-bad")["images"] == 24
 
@@ -152,8 +234,8 @@ def test_every_damaged_image_is_listed(trained, command):
     for name in ("p1/a.png", "p4/b.jpg"):
         Path("faces", name).write_bytes(b"")
     message = run(command, "faces", status=1).stderr
-    assert "p1/a.png" in message
-    assert "p4/b.jpg" in message
+    assert str(Path("p1/a.png")) in message
+    assert str(Path("p4/b.jpg")) in message
 
 
 def test_camera_sized_images_get_a_sensible_size_and_advice():
@@ -171,6 +253,7 @@ def test_mixed_sizes_are_brought_to_one():
 
 
 def test_work_beyond_a_memory_cap_is_refused():
+    resource = pytest.importorskip("resource")
     np.savez("set.npz", images=made_up(100, 4)[0], labels=np.arange(400) // 4)
 
     def cap():
