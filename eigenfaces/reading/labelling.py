@@ -23,7 +23,7 @@ def labelled(
 
     `known` are the people whom these images will join.
     """
-    _check(labels, pattern)
+    _check(data, labels, pattern)
     items = items_of(data)
     found = []
     for index, item in enumerate(items):
@@ -54,13 +54,16 @@ def labelled(
     return ordered
 
 
-def _check(labels: object, pattern: str | None) -> None:
+def _check(data: object, labels: object, pattern: str | None) -> None:
     if labels is None:
         return
     if pattern is not None:
         raise UsageError("Give `labels` or `label_pattern`, not both.")
     if isinstance(labels, str) and not canonical_name(labels):
         raise UsageError("The person's name is empty.")
+    headings = data if isinstance(data, Mapping) else getattr(data, "columns", ())
+    if isinstance(labels, str) and labels in headings:
+        raise UsageError(f"`labels` would name everyone {labels}. Give the column itself.")
     shape = getattr(labels, "shape", (1,))
     ordered = isinstance(labels, Iterable) and not isinstance(labels, Mapping | Set | bytes)
     if not ordered or not shape or hasattr(labels, "columns") or shape[1:] not in ((), (1,)):

@@ -56,7 +56,6 @@ def _are_people(tree: Tree, roots: dict[str, Tree]) -> bool:
     given, rival = _level(tree, 0), _rival(tree, 0)
     outer, inner = set(given.values()), set(rival.values())
     codes = all(map(words.is_code, outer))
-    # Sets are few and hold many people; people are many and have few albums.
     if words.are_people(inner) and len(inner) > len(roots):
         return False
     many = len(inner) >= _A_SET * len(roots)
@@ -66,6 +65,7 @@ def _are_people(tree: Tree, roots: dict[str, Tree]) -> bool:
     if not held or any(_is_set(root, set(each.values())) for root, each in held.items()):
         return False
     inside = {place: name for each in held.values() for place, name in each.items()}
+    # Sets are few and hold many people; people are many and have few albums.
     plain, albums = len(roots) - len(held), len(set(inside.values())) / len(held)
     if plain > len(held) and albums < _A_SET:
         return True
@@ -86,7 +86,7 @@ def _within(tree: Tree, among_others: bool) -> Level:
         level = _level(tree, depth)
         found = set(level.values())
         if len(found) == 1 and len(level) == len(tree):
-            name = found.pop()
+            name = found.pop()  # A wrapper, or the person: the innermost, unless one is a code.
             fits = (among_others and not depth) or not words.is_condition(name)
             if fits and (words.is_code(name) or not words.is_code(owner)):
                 owner, at = name, depth

@@ -21,7 +21,11 @@ _PATH_HEADING = re.compile(r"path|file|image|img|photo|picture", re.IGNORECASE)
 # In order of preference, should several give the same groups.
 _PERSON_HEADING = ("person", "label", "subject", "identity", "name", "who")
 _ABOUT_PERSON = re.compile(r"person|subject|identity|name|student|employee|user|\bid\b")
-_ABOUT_FILE = re.compile(r"(file ?(name)?|note|remark|comment|width|height|size|source)s?")
+_ABOUT_IMAGE = re.compile(
+    r"(file|image|img|photo|frame|width|height|session|date|day|year|time|timestamp|cam|camera|pose"
+    r"|view|light(ing)?|expression|emotion|split|set|fold|sex|gender|age|note|remark|comment)s?"
+    r" ?(id|no|number|name)?"
+)
 _COUNTER_HEADING = re.compile(r"(unnamed \d+|id|index|idx|row|n|no|nr|num|number)?")
 _TABLE = "Give a column of paths and a column `person`."
 _SEPARATORS = ";\t,|"
@@ -148,9 +152,9 @@ def _is_path(cell: str) -> bool:
     return "/" in cell or "\\" in cell
 
 
-def _person(cell: str, image: str) -> str | None:
+def _person(cell: str, path: str) -> str | None:
     # JAFFE has a subject NA, and her files say so.
-    if _NO_VALUE.fullmatch(cell) and cell not in re.split(r"[\W_]+", image):
+    if _NO_VALUE.fullmatch(cell) and not re.search(rf"[/\\]{re.escape(cell)}[-_./\\]", f"/{path}"):
         return None
     if whole := _WHOLE_NUMBER.fullmatch(cell):
         return unicodedata.normalize("NFKC", whole[1])  # Full-width digits become plain.
@@ -179,14 +183,13 @@ def _person_column(
             f"{name}, line {longer[0]}, has more columns than expected. Put quotes around a name "
             "that holds the separator, or add a heading row with `path` and `person`."
         )
-    if len(headings) <= 2:
+    others = [at for at in others if not any(map(has_image_suffix, columns[at]))]
+    if others and len(headings) <= 2:
         return others[0]
+    others = [at for at in others if any(columns[at])]
     titles = {at: " ".join(re.findall(r"[^\W_]+", headings[at].lower())) for at in others}
-    others = [
-        at for at in others if any(columns[at]) and not any(map(has_image_suffix, columns[at]))
-    ]
-    if chosen := [at for at in others if titles[at] == "person"][:1] or others * (len(others) == 1):
-        return chosen[0]
+    if exact := [at for at in others if titles[at] == "person"]:
+        return exact[0]
     likely = [at for at in others if not _is_about_images(titles[at], columns[at])]
     headed = [at for heading in _PERSON_HEADING for at in likely if heading == titles[at]]
     headed += [at for at in likely if re.match("person|subject|identity", titles[at])]
@@ -206,11 +209,10 @@ def _person_column(
 
 def _is_about_images(title: str, column: list[str]) -> bool:
     """Whether a column numbers the rows, or holds sessions, dates, ages and the like."""
-    cells = list(filter(None, column))
-    if _COUNTER_HEADING.fullmatch(title) and len(set(cells)) == len(cells):
-        return True
-    about = re.sub(r" (id|no|number|name)$", "", title)
-    return words.is_condition(about) or _ABOUT_FILE.fullmatch(about) is not None
+    values = set(column) - {""}
+    counts = _COUNTER_HEADING.fullmatch(title) and len(values) == sum(map(bool, column))
+    conditions = words.are_conditions(values) and not words.only_count(values)
+    return bool(counts or conditions or _ABOUT_IMAGE.fullmatch(title))
 
 
 def _is_opencvs(labels: list[str], infos: list[str]) -> bool:

@@ -13,7 +13,7 @@ from PIL import Image
 
 import eigenfaces
 from eigenfaces.errors import EigenfacesError, InputError
-from support import made_up, record, refusal, run
+from support import made_up, record, refusal, run, write_set
 
 IMAGES, PEOPLE = made_up()
 CODES = ["s1", "s2", "s3"]
@@ -274,6 +274,7 @@ def write_list(faces, heading, line):
         ("name,path,employee", "{file},{path},{p}"),
         ("path,session_id,worker,age", "{path},{g},{p},3{k}"),
         ("path,student,Remarks", "{path},{p},checked"),
+        ("path,label,worker", "{path},day{g},{p}"),
         ("path,class,name", "{path},{g},{p}"),
         ("path,label,name", "{path},{p},n{k}"),
         ("path,subject_id,camera", "{path},{p},{g}"),
@@ -286,7 +287,8 @@ def test_the_column_of_people(faces, heading, line):
 
 
 @pytest.mark.parametrize(
-    "heading", ["student_id,class", "surname,first_name", "surname,name", "subject,label"]
+    "heading",
+    ["student_id,class", "family_name,first_name", "surname,name", "subject,label", "staff,dept"],
 )
 def test_two_columns_of_people_stop_only_what_needs_people(faces, heading):
     write_list(faces, f"path,{heading}", "{path},{p},n{g}")
@@ -341,3 +343,37 @@ def test_a_list_from_another_machine(faces, start):
 def test_labels_of_another_type_are_refused(labels):
     with pytest.raises(EigenfacesError, match="`labels` is one name"):
         eigenfaces.read_faces(IMAGES, labels)
+
+
+@pytest.mark.parametrize("kind", ["dict", "DataFrame"])
+def test_a_table_is_read_as_a_list_is(faces, kind):
+    table = dict if kind == "dict" else pytest.importorskip("pandas").DataFrame
+    columns = {"id": range(24), "file": faces[::-1], "student": PEOPLE[::-1]}
+    images, people = eigenfaces.read_faces(table(columns))
+    np.testing.assert_array_equal(images, IMAGES)
+    assert people == PEOPLE
+    numbers = {"path": faces[:3], "person": ["007", 8.0, 9]}
+    assert eigenfaces.read_faces(table(numbers))[1] == ["007", "8", "9"]
+    with pytest.raises(InputError, match=r"student .* or class"):
+        eigenfaces.train(table(columns | {"class": ["a", "b"] * 12}))
+    with pytest.raises(InputError, match=r"No person is named for \S+2.png"):
+        eigenfaces.train(table({"path": faces[:2], "person": [1, np.nan]}))
+    with pytest.raises(InputError, match="none does"):
+        eigenfaces.train(table({"ann": faces[:4], "bo": faces[4:8]}))
+    with pytest.raises(EigenfacesError, match="the column itself"):
+        eigenfaces.train(table(columns), "student")
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category", "Int64", float])
+def test_a_series_of_labels_is_taken_by_position(faces, dtype):
+    pandas = pytest.importorskip("pandas")
+    labels = pandas.Series([7, 7, 8, None], index=[3, 1, 2, 0], dtype=object).astype(dtype)
+    assert eigenfaces.read_faces(faces[:3], labels.iloc[:3])[1] == ["7", "7", "8"]
+    with pytest.raises(InputError, match=r"No person is named for \S+4.png"):
+        eigenfaces.read_faces(faces[:4], labels)
+
+
+def test_a_case_twin_of_someone_in_the_model_stops(trained):
+    write_set("new", made_up(1, seed=1)[0], ["P1"] * 4)
+    assert "P1 and p1 differ only in case" in refusal("enroll", "new")
+    assert record("enroll", "new", "--name", "p1")["images_per_person"]["p1"] == 8
