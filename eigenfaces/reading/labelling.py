@@ -25,11 +25,13 @@ def labelled(
     """
     _check(data, labels, pattern)
     items = items_of(data)
+    listed = None if labels is None or isinstance(labels, str) else list(labels)
+    count = len(listed) if listed and len(items) == 1 else None
     found = []
     for index, item in enumerate(items):
         if isinstance(item, str) and not os.path.lexists(item):
             raise InputError(f"{item} does not exist. Check the path.")
-        found.append(finder.open(item, index))
+        found.append(finder.open(item, index, count))
     finder.report()
     groups = [list(each.values()) if isinstance(each, dict) else each for each in found]
     if not (entries := list(chain(*groups))):
@@ -37,8 +39,7 @@ def labelled(
     if pattern is not None:
         entries = patterns.by_pattern(entries, pattern)
     elif labels is not None:
-        each = [labels] * len(entries) if isinstance(labels, str) else labels
-        entries = matrices.labelled(entries, each)
+        entries = matrices.labelled(entries, [labels] * len(entries) if listed is None else listed)
     else:
         groups = _as_laid_out(items, found)
         entries = list(chain(*groups))
