@@ -13,6 +13,7 @@ from eigenfaces.core.catalog import METHODS
 from eigenfaces.core.recipe import Recipe, checked
 from eigenfaces.errors import DataError, UsageError
 from eigenfaces.faces.labelled import Reading
+from eigenfaces.reading.entries import patterns_of
 
 
 def wrong(name: str, value: object, allowed: str) -> UsageError:
@@ -44,7 +45,7 @@ def reading(options: dict[str, Any], model_path: str | None = None) -> Reading:
     if not isinstance(pattern, str | None):
         raise wrong("label_pattern", pattern, "a regular expression, as text")
     return Reading(
-        exclude=[path("exclude", each) for each in several(options.pop("exclude", ()))],
+        exclude=patterns_of(options.pop("exclude", ())),
         label_pattern=pattern,
         skip_bad=checked("skip_bad", options.pop("skip_bad", False)),
         keep_duplicates=checked("keep_duplicates", options.pop("keep_duplicates", False)),

@@ -300,11 +300,8 @@ class Recognizer:
         if grid is None or isinstance(subspace, Kernel):
             raise _no_images(model, "codes")
         codes = arguments.numbers("codes", codes, model.index.codes.shape[1:])
-        # A basis need not be orthonormal. This is the point of its span that has the code.
-        back = np.linalg.pinv(subspace.basis.astype(np.float64))
-        lines = codes.reshape(-1, subspace.components, codes.shape[-1] // subspace.components)
-        rows = (lines.swapaxes(1, 2).reshape(-1, len(back)) @ back).reshape(-1, subspace.mean.size)
-        return (subspace.mean + rows).astype(np.float32).reshape(*codes.shape[:-1], *grid)
+        rows = subspace.decode(codes.reshape(-1, codes.shape[-1]))
+        return rows.astype(np.float32).reshape(*codes.shape[:-1], *grid)
 
     def faces_of(self, data: Data, *, detect: bool | None = None) -> Pixels:
         """Images as the model sees them: grey faces (n, height, width), in input order.
@@ -493,7 +490,7 @@ class Recognizer:
         finder = arguments.reading({"exclude": exclude}, self._path).finder(model.space.size)
         entries: Iterable[Entry]
         if live:
-            entries = (each for item in probes for each in finder.probes([self._completed(item)]))
+            entries = finder.arriving(map(self._completed, probes))
         else:
             entries = finder.probes(self._completed(probes))
         answered = recognition.recognize(model, entries, cropper, top, closed_set, false_accept)

@@ -119,8 +119,8 @@ def calls(recognizer):
     """Each public call, with arguments that work."""
     probe = {"data": IMAGES[:4]}
     labelled = {"data": IMAGES, "labels": NAMES}
-    reading = {"exclude": (), "label_pattern": None, "skip_bad": False, "keep_duplicates": False}
-    asking = {"probes": IMAGES[0], "top": 1, "detect": None, "closed_set": False, "exclude": ()}
+    reading = {"exclude": None, "label_pattern": None, "skip_bad": False, "keep_duplicates": False}
+    asking = {"probes": IMAGES[0], "top": 1, "detect": None, "closed_set": False, "exclude": None}
     asking |= {"false_accept": None, "annotate": None}
     plot = {"kind": "reconstruction", "path": None, "probe": IMAGES[0], "count": None}
     return [
@@ -150,7 +150,7 @@ def calls(recognizer):
 
 @pytest.mark.parametrize(
     "wrong",
-    [None, 2.5, object(), np.array([0.5, 1.5]), [None, None], {"a": None}],
+    [None, 2.5, object(), np.array([0.5, 1.5]), [None, None], {1: None}],
     ids=lambda value: type(value).__name__,
 )
 def test_a_wrong_type_is_our_error(recognizer, wrong):
