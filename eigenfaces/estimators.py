@@ -67,11 +67,8 @@ def _documented(estimator: _Class) -> _Class:
     """End a docstring with the sections that both estimators share."""
     lines = [f"{estimator.__doc__}\n", "Parameters", "----------"]
     for name, option in _PARAMETERS.items():
-        kind = (
-            f"{{{', '.join(map(repr, option.choices))}}}"
-            if option.choices
-            else option.kind.__name__
-        )
+        choices = ", ".join(map(repr, option.choices))
+        kind = f"{{{choices}}}" if choices else option.kind.__name__
         lines += [f"{name} : {kind}, optional", f"    {option.summary}"]
     estimator.__doc__ = "\n".join([*lines, _ATTRIBUTES])
     return estimator
@@ -91,13 +88,9 @@ class _Estimator(BaseEstimator, _Parameters):  # type: ignore[misc, valid-type]
 
     def _fit_subspace(self, matrix: Floats, labels: Integers) -> DataMatrix:
         self.recipe_, self.extractor_ = self._recipe(), None
-        if (
-            self.shape is not None
-            and np.prod(checked("shape", self.shape, _SHAPE)) != matrix.shape[1]
-        ):
-            raise UsageError(
-                f"A row of {matrix.shape[1]:,} numbers cannot have the shape {self.shape}."
-            )
+        width = matrix.shape[1]
+        if self.shape is not None and np.prod(checked("shape", self.shape, _SHAPE)) != width:
+            raise UsageError(f"A row of {width:,} numbers cannot have the shape {self.shape}.")
         if self.recipe_.features != "pixels" or self.recipe_.align or self.recipe_.mirror:
             if self.shape is None:
                 raise UsageError("These options work on images. Give shape=(height, width).")

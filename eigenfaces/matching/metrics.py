@@ -30,7 +30,7 @@ class Metric:
         """Move codes to where the distance is a plain one. The other methods expect this."""
         if self.whitening is not None:
             codes = codes @ self.whitening
-        return linalg.unit_rows(codes, np.finfo(np.float32).tiny) if self.angular else codes
+        return linalg.unit_rows(codes) if self.angular else codes
 
     def paired(self, first: Floats, second: Floats) -> Floats:
         """Distances along the last axis, from the differences, so nothing cancels."""

@@ -12,7 +12,7 @@ from eigenfaces.methods.data_matrix import DataMatrix
 from eigenfaces.methods.span import Span, require_components
 from eigenfaces.methods.spectrum import principal_axes
 
-DEFAULT_COMPONENTS = 50
+DEFAULT_COMPONENTS = 50  # where rank-1 levels off on ORL and Yale
 _MAX_ROUNDS = 200
 _RESTORING_ROUNDS = 30
 

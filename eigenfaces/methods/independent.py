@@ -12,7 +12,7 @@ from eigenfaces.methods.data_matrix import DataMatrix
 from eigenfaces.methods.span import Span
 from eigenfaces.methods.spectrum import principal_axes
 
-_DEFAULT_COMPONENTS = 40
+_DEFAULT_COMPONENTS = 40  # for ica2 on ORL and Yale, as good as 20 or 70, or better
 # scikit-learn's tolerance, and twice its rounds.
 _TOLERANCE, _MAX_ROUNDS = 1e-4, 400
 

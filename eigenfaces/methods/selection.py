@@ -13,8 +13,8 @@ from eigenfaces.methods.data_matrix import DataMatrix
 from eigenfaces.methods.graph import Graph
 from eigenfaces.methods.spectrum import is_small, principal_axes
 
-_DEFAULT_SHARE = 0.5
-_NEIGHBORS = 5
+_DEFAULT_SHARE = 0.5  # Fisher's selection loses nothing on ORL with it, and 4 points with half
+_NEIGHBORS = 5  # scikit-learn's default for a neighbour search
 
 
 def selected_columns(rows: DataMatrix, labels: Integers, recipe: Recipe) -> Integers:

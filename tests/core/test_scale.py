@@ -27,7 +27,7 @@ def test_streamed_training_equals_training_in_memory(monkeypatch):
     images, names = made_up(300, 5, (12, 12))
     expected = eigenfaces.train(images, names).encode(images[:9])
     monkeypatch.setattr("eigenfaces.core.blocks._MEMORY_BUDGET", 0)
-    monkeypatch.setattr("eigenfaces.faces.cropping._PIXELS_PER_BLOCK", 10_000)
+    monkeypatch.setattr("eigenfaces.faces.collecting._PIXELS_PER_BLOCK", 10_000)
     monkeypatch.setattr("eigenfaces.storage.encoding._BLOCK_BYTES", 10_000)
     eigenfaces.train(images, names).save("model")
     np.testing.assert_allclose(eigenfaces.load("model").encode(images[:9]), expected, atol=1e-3)
