@@ -4,34 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from eigenfaces.api.evaluation import Evaluation, evaluate
-    from eigenfaces.api.functions import describe, edit, load, read_faces, train
-    from eigenfaces.api.info import Info
-    from eigenfaces.api.recognizer import Recognizer
-    from eigenfaces.core.executor import cluster
-    from eigenfaces.core.recipe import Recipe
-    from eigenfaces.errors import EigenfacesError
-    from eigenfaces.model.recognition import Candidate, Recognition
-    from eigenfaces.verdicts.thresholds import Verdict
+    from eigenfaces.api.evaluation import Evaluation as Evaluation
+    from eigenfaces.api.evaluation import evaluate as evaluate
+    from eigenfaces.api.functions import describe as describe
+    from eigenfaces.api.functions import edit as edit
+    from eigenfaces.api.functions import load as load
+    from eigenfaces.api.functions import read_faces as read_faces
+    from eigenfaces.api.functions import train as train
+    from eigenfaces.api.info import Info as Info
+    from eigenfaces.api.recognizer import Recognizer as Recognizer
+    from eigenfaces.core.executor import cluster as cluster
+    from eigenfaces.core.recipe import Recipe as Recipe
+    from eigenfaces.errors import EigenfacesError as EigenfacesError
+    from eigenfaces.model.recognition import Candidate as Candidate
+    from eigenfaces.model.recognition import Recognition as Recognition
+    from eigenfaces.verdicts.thresholds import Verdict as Verdict
 
 __version__ = "0.1.0"
-__all__ = [
-    "Candidate",
-    "EigenfacesError",
-    "Evaluation",
-    "Info",
-    "Recipe",
-    "Recognition",
-    "Recognizer",
-    "Verdict",
-    "cluster",
-    "describe",
-    "edit",
-    "evaluate",
-    "load",
-    "read_faces",
-    "train",
-]
 
 _HOMES = {
     "Candidate": "model.recognition",
@@ -50,6 +39,7 @@ _HOMES = {
     "read_faces": "api.functions",
     "train": "api.functions",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

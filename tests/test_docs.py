@@ -77,7 +77,9 @@ def test_the_references_leave_nothing_out():
         assert f"| `{name}" in commands
         for parameter in main.get_command(context, name).params:
             assert all(flag in commands for flag in parameter.opts if flag.startswith("-"))
-    assert all(text_of("docs/methods.md").count(f"| `{name}` |") == 2 for name in METHODS)
+    described, _, rest = text_of("docs/methods.md").partition("## Departures")
+    for part in (described, rest.partition("## Accuracy")[2]):
+        assert all(part.count(f"| `{name}` |") == 1 for name in METHODS)
     public = [name for name in dir(eigenfaces.Recognizer) if not name.startswith("_")]
     assert all(re.search(rf"`{name}\b", text_of("docs/python.md")) for name in public)
 

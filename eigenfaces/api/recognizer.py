@@ -8,7 +8,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sized
 from copy import copy
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, TypeGuard, Unpack
 
 import numpy as np
 
@@ -91,10 +91,17 @@ class Recognizer:
         >>> answer.person, len(answer.candidates)
         ('s7', 3)
         """
-        options = top, detect, closed_set, false_accept, exclude, annotate
-        answers = enumerate(self._answers(probes, False, *options))
+        answers = self.stream(
+            list(probes) if _is_lazy(probes) else probes,  # A list goes faster, in batches.
+            top=top,
+            detect=detect,
+            closed_set=closed_set,
+            false_accept=false_accept,
+            exclude=exclude,
+            annotate=annotate,
+        )
         # A copy holds no faces for a notebook to show, which keeps a long list small.
-        return [each if at < _ANSWERS_WITH_FACES else copy(each) for at, each in answers]
+        return [each if at < _ANSWERS_WITH_FACES else copy(each) for at, each in enumerate(answers)]
 
     def stream(
         self,
@@ -120,10 +127,26 @@ class Recognizer:
         >>> next(recognizer.stream("data/orl")).person
         's1'
         """
-        # An open file is iterable too, but is one image.
-        live = isinstance(probes, Iterable) and not isinstance(probes, Sized)
-        live = live and not hasattr(probes, "read")
-        return self._answers(probes, live, top, detect, closed_set, false_accept, exclude, annotate)
+        # This is no generator itself, so that wrong usage fails at the call.
+        model, top, closed_set = self.model, checked("top", top), checked("closed_set", closed_set)
+        if false_accept is not None and checked("false_accept", false_accept) and closed_set:
+            raise UsageError("`false_accept` does not apply with `closed_set=True`.")
+        cropper = _cropper(model, detect, every_face=True)
+        if annotate is not None and cropper.framing is None:
+            raise UsageError("`annotate` draws detected faces, so it needs `detect=True`.")
+        finder = arguments.reading({"exclude": exclude}, self._path).finder(model.space.size)
+        entries: Iterable[Entry]
+        if _is_lazy(probes):
+            entries = finder.arriving(map(self._completed, probes))
+        else:
+            entries = finder.probes(self._completed(probes))
+        answered = recognition.recognize(model, entries, cropper, top, closed_set, false_accept)
+        if annotate is not None:
+            from eigenfaces.report import annotation
+
+            inputs = [entry.source for entry in entries] if isinstance(entries, list) else []
+            answered = annotation.saving(answered, arguments.path("annotate", annotate), inputs)
+        return (answer for _, answers in answered for answer in answers)
 
     def enroll(
         self,
@@ -469,38 +492,6 @@ class Recognizer:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
 
-    def _answers(
-        self,
-        probes: Any,
-        live: bool,
-        top: int,
-        detect: bool | None,
-        closed_set: bool,
-        false_accept: float | None,
-        exclude: str | Iterable[str],
-        annotate: Path | None,
-    ) -> Iterator[Recognition]:
-        """No generator itself, so that wrong usage fails at the call."""
-        model, top, closed_set = self.model, checked("top", top), checked("closed_set", closed_set)
-        if false_accept is not None and checked("false_accept", false_accept) and closed_set:
-            raise UsageError("`false_accept` does not apply with `closed_set=True`.")
-        cropper = _cropper(model, detect, every_face=True)
-        if annotate is not None and cropper.framing is None:
-            raise UsageError("`annotate` draws detected faces, so it needs `detect=True`.")
-        finder = arguments.reading({"exclude": exclude}, self._path).finder(model.space.size)
-        entries: Iterable[Entry]
-        if live:
-            entries = finder.arriving(map(self._completed, probes))
-        else:
-            entries = finder.probes(self._completed(probes))
-        answered = recognition.recognize(model, entries, cropper, top, closed_set, false_accept)
-        if annotate is not None:
-            from eigenfaces.report import annotation
-
-            inputs = [] if live else [entry.source for entry in entries]
-            answered = annotation.saving(answered, arguments.path("annotate", annotate), inputs)
-        return (answer for _, answers in answered for answer in answers)
-
     def _completed(self, data: Data) -> Data:
         return self.restore(data) if arguments.has_gaps(data, self.model.space.recipe) else data
 
@@ -510,6 +501,13 @@ def warn_of_caveat(model: Model) -> Model:
     if model.judge.calibration.caveat:
         log.warning("%s", model.judge.calibration.caveat)
     return model
+
+
+def _is_lazy(probes: object) -> TypeGuard[Iterable[Any]]:
+    # An open file is iterable too, but is one image.
+    return isinstance(probes, Iterable) and not (
+        isinstance(probes, Sized) or hasattr(probes, "read")
+    )
 
 
 def _cropper(model: Model, detect: bool | None, *, every_face: bool = False) -> Cropper:
