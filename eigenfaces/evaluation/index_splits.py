@@ -11,6 +11,7 @@ from eigenfaces.core.text import natural_key
 from eigenfaces.errors import DataError, InputError, UsageError
 from eigenfaces.evaluation.splits import Plan
 from eigenfaces.faces.face_set import Faces
+from eigenfaces.reading import matrix_files
 from eigenfaces.reading.entries import Entry, is_clutter
 
 _KEYS = ("trainIdx", "testIdx")
@@ -63,18 +64,13 @@ def _files(path: str) -> list[str]:
 
 
 def _read(path: str, count: int) -> list[Mask]:
-    from scipy.io import loadmat
-
+    arrays = matrix_files.load(path)
+    if not arrays.keys() >= set(_KEYS):
+        raise InputError(f"{path} lacks trainIdx or testIdx. Give `split` a file that has both.")
     try:
-        arrays = loadmat(path, variable_names=_KEYS)
-        if not arrays.keys() >= set(_KEYS):
-            raise ValueError("it lacks trainIdx or testIdx")
         return [_mask(np.squeeze(arrays[key]), count, 1) for key in _KEYS]
-    except Exception as error:  # scipy raises many kinds for a damaged file.
-        raise InputError(
-            f"{path} is no split of these images ({str(error).rstrip('.')}). Give a file with "
-            "trainIdx and testIdx for this set, saved with MATLAB's -v7."
-        ) from error
+    except ValueError as error:
+        raise InputError(f"{path} is no split of these images: {error}.") from error
 
 
 def _mask(given: Any, count: int, first: int) -> Mask:
@@ -82,5 +78,5 @@ def _mask(given: Any, count: int, first: int) -> Mask:
     if indices.dtype == bool and indices.shape == (count,):
         return indices
     if indices.dtype == bool or indices.ndim > 1 or not np.isin(indices, numbers).all():
-        raise ValueError(f"each must be a list of whole numbers from {first} to {numbers[-1]:,}")
+        raise ValueError(f"indices must be a list of whole numbers from {first} to {numbers[-1]:,}")
     return np.isin(numbers, indices)

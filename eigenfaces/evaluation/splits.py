@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
@@ -67,7 +67,7 @@ def requested(split: Any, repeats: int | None, strangers: float) -> list[Any]:
         raise UsageError(
             f"`strangers` is a share of the people, from 0 to below 1, not {strangers!r}."
         )
-    several = isinstance(split, Iterable) and not isinstance(split, str)
+    several = np.iterable(split) and not isinstance(split, str)
     items = list(split) if several else ["half" if split is None else split]
     if items and all(isinstance(item, str | os.PathLike) for item in items):
         items = list(dict.fromkeys(name for item in items for name in _listed(os.fspath(item))))
@@ -97,6 +97,8 @@ def _listed(text: str) -> list[str]:
                 "`split` is first:N, random:N, kfold:K (from 2), loo, half, a .json or .mat file, "
                 f"or a folder of .mat files, not {name!r}."
             )
+        if not (is_rule(name) or os.path.exists(name)):
+            raise InputError(f"{name} does not exist. Check the path.")
         names.append(name)
     return names
 

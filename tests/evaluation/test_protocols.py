@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 import eigenfaces
 from eigenfaces.evaluation import metrics, splits
 from eigenfaces.report.tables import Table
-from support import made_up, record, run, write_set
+from support import made_up, record, refusal, run, write_set
 
 IMAGES, NAMES = made_up(12, 6)
 IMAGES = np.clip(IMAGES + np.random.default_rng(0).normal(0, 70, IMAGES.shape), 0, 255)
@@ -75,6 +75,7 @@ def test_mat_indices_count_the_rows_of_the_file():
     expected = oracle([(train[train != 1], test) for train, test in drawn])
     assert accuracies("2Train", "set.npz", None) == expected
     assert accuracies(Path("2Train/10.mat"), "set.npz", None) == expected[2:]
+    assert "does not exist" in refusal("evaluate", "set.npz", "--split", "zero.mat")
     savemat("zero.mat", {"trainIdx": [0, 1], "testIdx": [2]})
     assert "from 1 to 72" in run("evaluate", "set.npz", "--split", "zero.mat", status=1).stderr
 
