@@ -16,6 +16,7 @@ from eigenfaces.reading.names import of_label
 
 # A cut that goes against the custom must be this much smoother. Tuned on ORL, AR and Faces94.
 _CLEARLY = 0.6
+_MORE_SYMMETRIC = 0.8  # The mean faces of ORL, AR, Yale B and LFW give 0.2 to 0.6.
 _NOISE = 0.75  # Faces are smoother than this, and unrelated pixels reach 1.1.
 _SMALLEST_SIDE, _MOST_OBLONG = 8, 3
 _SAMPLE = 16
@@ -95,7 +96,7 @@ def _stack(matrix: Matrix, size: Size | None, count: int | None) -> Array:
     if values.ndim == 2 and matrix.by_columns is None and stack.shape[1] == stack.shape[2]:
         # A square is as smooth on its side, but only upright is a face its own mirror image.
         mean = stack.mean(axis=0)
-        if abs(mean - mean[::-1]).sum() < _CLEARLY * abs(mean - mean[:, ::-1]).sum():
+        if _asymmetry(mean.T) < _MORE_SYMMETRIC * _asymmetry(mean):
             return stack.swapaxes(1, 2)
     return stack
 
@@ -104,10 +105,17 @@ def _unflattened(
     rows: Array, size: Size | None, by_columns: bool | None, turned: bool
 ) -> list[Array]:
     """The rows as row-major and as column-major images, the customary way first."""
-    if not (shape := row_shape(rows.shape[1], size)):
+    shape = row_shape(rows.shape[1], size)
+    if not shape or (shape != size and shape[0] < (_SMALLEST_SIDE if turned else 2)):
         return []
     cuts = [rows.reshape(-1, *shape[::-1]), rows.reshape(-1, *shape).swapaxes(1, 2)]
     return cuts[::-1] if by_columns or (by_columns is None and turned) else cuts
+
+
+def _asymmetry(face: Array) -> float:
+    """How unlike its mirror image a face is, in its level edges, which side light spares."""
+    edges = np.diff(face, axis=0)
+    return float(abs(edges - edges[:, ::-1]).sum() / (abs(edges).sum() + 1e-9))
 
 
 def _could_be_faces(stack: Array) -> bool:

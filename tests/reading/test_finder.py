@@ -50,6 +50,11 @@ def test_flat_rows(recognizer, form):
     np.testing.assert_array_equal(eigenfaces.read_faces(form(rows), NAMES, size=(20, 24))[0], STACK)
 
 
+def test_a_row_of_the_wrong_length_is_refused(recognizer):
+    with pytest.raises(EigenfacesError, match="`size`"):
+        recognizer.faces_of(STACK[0].ravel()[1:])
+
+
 def test_a_photo_as_wide_as_a_flat_row_is_one_image(recognizer):
     assert len(recognizer.faces_of(made_up(1, 1, (20 * 24, 360))[0][0])) == 1
 
