@@ -88,7 +88,10 @@ def _stack(matrix: Matrix, size: Size | None, count: int | None) -> Array:
         cuts = [np.moveaxis(values, *move) for move in moves]
         if not (cuts := [cut for cut in cuts if cut.shape[3:] in ((1,), (3,), (4,))]):
             raise InputError(f"its shape is {values.shape}; images are (count, height, width)")
-    cuts = [cut for cut in cuts if len(cut) == count] or cuts
+    # A wrong number of labels may equal a side by chance, and must not force a rough cut.
+    bearable = _roughness(cuts[0]) / _CLEARLY if _could_be_faces(cuts[0]) else math.inf
+    if values.ndim > 2:
+        cuts = [cut for cut in cuts if len(cut) == count and _roughness(cut) <= bearable] or cuts
     cuts = [cut for cut in cuts if cut.shape[2:0:-1] == size] or cuts
     cuts = [cut for cut in cuts if _could_be_faces(cut)] or cuts[:1]
     smoothest = min(cuts, key=_roughness)

@@ -69,6 +69,15 @@ def test_oblong_columns_are_not_read_as_small_squares():
         eigenfaces.read_faces("set.mat", "p")
 
 
+def test_too_many_labels_do_not_turn_a_stack():
+    with pytest.raises(InputError, match="16 images and 32 labels"):
+        eigenfaces.read_faces(made_up(16, 1, (32, 40))[0], range(32))
+
+
+def test_rows_need_no_size_when_they_are_squares():
+    assert_gives(SQUARES, SQUARES.reshape(16, -1), NUMBERS)
+
+
 def test_npy_files_of_images_and_labels():
     np.save("faces.npy", STACK / np.float32(255))
     np.save("target.npy", NUMBERS)
