@@ -54,11 +54,6 @@ class Reading:
     matched_patterns: set[str] = field(default_factory=set)
     more_to_come: bool = False
 
-    @classmethod
-    def take_from(cls, options: dict[str, Any]) -> "Reading":
-        """Remove the reading options from `options`."""
-        return cls(**{key: options.pop(key) for key in ReadOptions.__optional_keys__ & {*options}})
-
     def finder(self, size: Size | None) -> Finder:
         matched = self.matched_patterns
         survey = Survey(patterns_of(self.exclude), self.model_path, matched, self.more_to_come)
@@ -72,11 +67,14 @@ class Reading:
         self, cropper: Cropper, data: Data, labels: Labels, known: Faces | None = None
     ) -> LabelledFaces:
         """Faces that go with an existing gallery, less any that `known` already has."""
-        return self.load(self.entries(data, labels, cropper.size), cropper, known)
+        entries = self.entries(data, labels, cropper.size, known.names if known else ())
+        return self.load(entries, cropper, known)
 
-    def entries(self, data: Data, labels: Labels, size: Size | None) -> list[Entry]:
+    def entries(
+        self, data: Data, labels: Labels, size: Size | None, known: Iterable[str] = ()
+    ) -> list[Entry]:
         """The images with their people, not yet decoded."""
-        return labelled(self.finder(size), data, labels, self.label_pattern)
+        return labelled(self.finder(size), data, labels, self.label_pattern, known)
 
     def load(
         self, entries: list[Entry], cropper: Cropper | None, known: Faces | None = None
