@@ -64,8 +64,8 @@ def page():
             parts.append(signature(name, thing))
         parts += markdown(inspect.cleandoc(thing.__doc__)) if thing.__doc__ else []
         if thing is eigenfaces.Recipe:
-            options = ((f"{k} : {v.kind.__name__}", v.summary) for k, v in OPTIONS.items())
-            parts.append("\n".join(bullet(*option) for option in options))
+            kinds = {k: ", ".join(v.choices) or v.kind.__name__ for k, v in OPTIONS.items()}
+            parts.append("\n".join(bullet(f"{k} : {kinds[k]}", OPTIONS[k].summary) for k in kinds))
         elif thing is eigenfaces.Verdict:
             parts.append(f"One of the strings {', '.join(f'`{each}`' for each in thing)}.")
     return "\n\n".join(parts) + "\n"

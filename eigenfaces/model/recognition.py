@@ -34,7 +34,7 @@ _Found = tuple[Verdict, list[int], list[float]]
 
 
 class Candidate(NamedTuple):
-    """A person, with their gallery image that is nearest to a probe."""
+    """A `person`, and the `distance` from a probe to their nearest gallery `image`."""
 
     person: str
     distance: float
