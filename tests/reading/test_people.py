@@ -13,7 +13,7 @@ from PIL import Image
 
 import eigenfaces
 from eigenfaces.errors import EigenfacesError, InputError
-from support import made_up, record, refusal, run
+from support import made_up, record, refusal, run, write_set
 
 IMAGES, PEOPLE = made_up()
 CODES = ["s1", "s2", "s3"]
@@ -371,3 +371,9 @@ def test_a_series_of_labels_is_taken_by_position(faces, dtype):
     assert eigenfaces.read_faces(faces[:3], labels.iloc[:3])[1] == ["7", "7", "8"]
     with pytest.raises(InputError, match=r"No person is named for \S+4.png"):
         eigenfaces.read_faces(faces[:4], labels)
+
+
+def test_a_case_twin_of_someone_in_the_model_stops(trained):
+    write_set("new", made_up(1, seed=1)[0], ["P1"] * 4)
+    assert "P1 and p1 differ only in case" in refusal("enroll", "new")
+    assert record("enroll", "new", "--name", "p1")["images_per_person"]["p1"] == 8
