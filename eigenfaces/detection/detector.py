@@ -11,6 +11,7 @@ from PIL import Image
 
 from eigenfaces.core.arrays import Array, Floats, Pixels
 from eigenfaces.detection import registration, scanning
+from eigenfaces.detection.pyramid import Pyramid
 from eigenfaces.detection.registration import learn_guides as learn_guides
 
 # The least side that a large JPEG is decoded at.
@@ -20,8 +21,9 @@ DEFAULT_SIZE = (64, 64)
 # A larger photo is searched at this many pixels, which bounds the time.
 _SEARCHED_PIXELS = 1600 * 1200
 # A face as large as the image needs the first score. A smaller one has more places to turn up by
-# chance, and needs the second more for each halving. Tuned on held-out people and clutter.
-_LEAST_SCORE, _SCORE_PER_HALVING = 1.3, 0.2
+# chance, and needs the second more for each halving. Tuned on held-out LFW people, and on
+# scikit-image's sample pictures.
+_LEAST_SCORE, _SCORE_PER_HALVING, _MOST_HALVINGS = 0.65, 0.28, 3
 
 
 class Box(NamedTuple):
@@ -70,7 +72,7 @@ class Detection(NamedTuple):
         return self.side * math.exp(-2 * off_centre)
 
 
-# Where the square lies in a funneled 250x250 LFW photo.
+# Where the square lies on average in a funneled 250x250 LFW photo: from 68.5 to 181.5 both ways.
 FUNNELED = Detection(125, 125, 113, 0, 0)
 
 
@@ -78,15 +80,14 @@ def detect(grey: Image.Image) -> list[Detection]:
     """The faces in an image of mode L, with the main one, large and central, first."""
     shrinking = max(1, math.sqrt(grey.width * grey.height / _SEARCHED_PIXELS))
     size = math.ceil(grey.width / shrinking), math.ceil(grey.height / shrinking)
-    pyramid = scanning.Pyramid(grey.resize(size, Image.Resampling.BOX))
+    pyramid = Pyramid(grey.resize(size, Image.Resampling.BOX))
     scan, *stages = _learned()
     poses = scanning.candidates(pyramid, scan)
-    for stage in stages:
-        if not len(poses):
-            return []
-        poses, scores = scanning.refined(poses, scanning.described(pyramid, poses), stage)
-        poses, scores = poses[scores > 0], scores[scores > 0]
-    halvings = np.log2(math.sqrt(math.prod(size)) / abs(poses[:, 1])).clip(0)
+    steps = list(zip(stages, scanning.CUTS, strict=True))
+    # A stage scores a pose before correcting it, so the last one takes a second look.
+    for stage, cut in *steps, steps[-1]:
+        poses, scores = scanning.refined(pyramid, poses, stage, cut)
+    halvings = np.log2(math.sqrt(math.prod(size)) / abs(poses[:, 1])).clip(0, _MOST_HALVINGS)
     scores = scores - _LEAST_SCORE - _SCORE_PER_HALVING * halvings
     faces: list[Detection] = []
     for best in np.argsort(-scores)[: np.count_nonzero(scores > 0)]:

@@ -1,6 +1,10 @@
-"""How many faces the detector finds, how many false boxes it gives, and how fast."""
+"""How many faces the detector finds, how many false boxes it gives, and how fast.
+
+python detection.py [FOLDER]   the folder with the public sets; by default, the current one
+"""
 
 import math
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
@@ -19,14 +23,20 @@ Place = tuple[float, float, float]  # a face's centre and side
 _FACELESS = ("brick", "grass", "gravel", "coffee", "coins", "rocket", "page", "text", "moon")
 
 
-def _read(name: str) -> list[Image.Image]:
-    paths = sorted(path for path in Path(name).rglob("*") if path.is_file())
-    return [Image.open(path).convert("L") for path in paths if path.suffix != ".txt"]
+def _read(folder: Path) -> list[Image.Image]:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    return [Image.open(path).convert("L") for path in paths if path.stem.upper() != "README"]
 
 
 def _is_at(face: Detection, place: Place) -> bool:
     x, y, side = place
     return math.hypot(face.x - x, face.y - y) < side / 4 and 2 / 3 < face.side / side < 3 / 2
+
+
+def _is_subject(face: Detection) -> bool:
+    """LFW's subject is the face on the central pixel. Its size and place vary."""
+    holds = max(abs(face.x - FUNNELED.x), abs(face.y - FUNNELED.y)) < face.side / 2
+    return holds and face.side > FUNNELED.side / 2
 
 
 def _share(hits: list[bool]) -> str:
@@ -60,9 +70,8 @@ def _milliseconds(photos: list[Image.Image]) -> str:
     return f"{1000 * median(times):.1f} ms"
 
 
-def detection() -> None:
-    """The detector on photos, collages, crops and pictures with no face."""
-    photos = _read("lfw-photos")
+def main(sets: str = ".") -> None:
+    photos = _read(Path(sets, "lfw-photos"))
     grounds = [Image.fromarray(getattr(data, name)()).convert("L") for name in _FACELESS]
 
     def rows() -> Rows:
@@ -71,10 +80,13 @@ def detection() -> None:
                 photo.rotate(tilt * (-1) ** at, Image.Resampling.BICUBIC)
                 for at, photo in enumerate(photos)
             )
-            yield [name, _share([any(_is_at(f, FUNNELED[:3]) for f in detect(t)) for t in tilted])]
+            yield [name, _share([any(map(_is_subject, detect(each))) for each in tilted])]
         yield from _collages(photos, grounds)
         for name in ("orl", "ar", "lfwcrop-10", "yale", "yaleb", "faces94"):
-            yield [f"`{name}`: just one face", _share([len(detect(f)) == 1 for f in _read(name)])]
+            counts = [len(detect(image)) for image in _read(Path(sets, name))]
+            yield [f"`{name}`: just one face", _share([count == 1 for count in counts])]
+        false = sum(len(detect(photo.rotate(180))) for photo in photos)
+        yield ["`lfw-photos` upside down: boxes", f"{false} in {len(photos)} photos"]
         faceless = [
             each.rotate(turn, expand=True) for each in grounds for turn in (0, 90, 180, 270)
         ]
@@ -86,3 +98,7 @@ def detection() -> None:
             yield ["Time for {}x{}".format(*size), _milliseconds([scene] * 5)]
 
     table("Detection", ["Test", "Result"], rows())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -55,10 +55,38 @@ def test_tight_crops_are_found(people):
     assert counts.count(1) >= 39
 
 
-def test_a_tilted_face_is_found(people):
-    photo = scene((240, 240), (people[0, 0], 50, 36, 1.5)).rotate(22, Image.BICUBIC)
-    (box,) = detector.find_faces(photo)
-    assert centre(box) == pytest.approx((123, 128), abs=15)
+@pytest.mark.parametrize("degrees", [-35, -25, -10, 10, 25, 35])
+def test_a_tilted_face_is_found_with_its_tilt(astronaut, degrees):
+    (upright,) = detector.detect(astronaut)
+    turned = astronaut.rotate(-degrees, Image.BICUBIC, center=upright[:2])
+    face = detector.detect(turned)[0]
+    assert face[:3] == pytest.approx(upright[:3], abs=8)
+    assert np.degrees(face.tilt - upright.tilt) == pytest.approx(degrees, abs=5)
+
+
+@pytest.mark.parametrize("scale", [0.33, 0.5, 0.8, 1.7, 6])
+def test_a_face_is_found_at_any_size(astronaut, scale):
+    (whole,) = detector.detect(astronaut)
+    face = detector.detect(astronaut.resize((round(512 * scale),) * 2))[0]
+    assert np.divide(face[:3], scale) == pytest.approx(whole[:3], abs=8)
+
+
+def test_a_face_that_overflows_the_frame_is_found(people):
+    crops = [Image.fromarray(face[32:102, 14:78]) for face in people[:, 0]]
+    assert sum(len(detector.detect(crop)) == 1 for crop in crops) >= 38
+
+
+def test_a_face_in_dim_side_light_is_found(people):
+    light = np.interp(np.arange(92), [30, 60], [0.08, 0.6])
+    lit = [Image.fromarray((face * light).astype(np.uint8)) for face in people[:, 0]]
+    assert sum(len(detector.detect(face)) == 1 for face in lit) >= 38
+
+
+def test_small_faces_cheek_to_cheek_get_a_box_each(people):
+    crowd = Image.fromarray(np.block([list(row) for row in people[:, 0].reshape(5, 8, 112, 92)]))
+    faces = detector.detect(crowd.reduce(2))
+    cells = {(face.x // 46, face.y // 56) for face in faces}
+    assert len(faces) == len(cells) >= 39
 
 
 def test_a_group_gives_one_box_a_face(people):
@@ -102,9 +130,8 @@ def test_detection_needs_no_scipy():
 import sys
 from PIL import Image
 from eigenfaces.detection import detector
-assert "skimage" not in sys.modules
-detector.find_faces(Image.new("L", (99, 99)))
-assert "scipy" not in sys.modules
+detector.find_faces(Image.effect_noise((99, 99), 50))
+assert not {"scipy", "skimage"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
 

@@ -1,0 +1,172 @@
+"""Learns the face detector's filters from funneled LFW photos, in five minutes and 8 GB.
+
+python detector.py PHOTOS FILE.npz
+"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import detector_scenes as scenes
+import numpy as np
+from sklearn.linear_model import Ridge
+
+from eigenfaces.core.arrays import Array, Floats, Integers, Mask, Pixels
+from eigenfaces.detection import scanning
+from eigenfaces.detection.histograms import gradients, normalised, pixels_for
+from eigenfaces.detection.pyramid import SCALE_STEP, WINDOW, Pyramid
+
+# These were tuned with a tenth of the people held out.
+_FACES_PER_PHOTO = 3
+_SCAN_LOSS = 0.03  # the share of faces whose nearest window may fail; a neighbour mostly passes
+_SCAN_PENALTY = 10
+_TILT_REACH = 0.17  # radians; a scanning filter learns from the faces this near its tilt
+# For each stage: the most that a pose may be off to count as a face, the share of faces that may be
+# lost, and the penalty on the weights. The last stage's threshold is `detect`'s to set.
+_STAGES = ((0.3, 0.0015, 20), (0.22, 0.0015, 20), (0.18, None, 25))
+_SURELY_OFF = 0.42
+_SIDEWAYS = 0.9  # radians
+_MOST_NEGATIVES = 80_000
+
+
+def learn(photos: list[Path]) -> dict[str, np.ndarray]:
+    """The arrays of `detector.npz`, from 250x250 funneled photos."""
+    chance = np.random.default_rng(0)
+    pyramids, truths = [], []
+    for image, pose in scenes.made_from(photos, _FACES_PER_PHOTO, chance):
+        pyramids.append(Pyramid(image))
+        truths.append(pose)
+    learned = {"scan": _scan_filters(pyramids, np.array(truths), chance)}
+    poses = [scanning.candidates(pyramid, learned["scan"]) for pyramid in pyramids]
+    for number, (cut, settings) in enumerate(zip(scanning.CUTS, _STAGES, strict=True)):
+        owners = np.repeat(np.arange(len(poses)), list(map(len, poses)))
+        moves = _moves(np.concatenate(poses), np.array(truths)[owners])
+        # A pose that has turned far may have found one of the clutter's sideways faces.
+        wrong = _is_wrong(moves) & (abs(np.angle(np.concatenate(poses)[:, 1])) < _SIDEWAYS)
+        stage = _stage(_cuts(pyramids, poses, cut), moves, wrong, owners, *settings)
+        learned[f"stage{number}"] = stage
+        if cut != scanning.CUTS[-1]:
+            pairs = zip(pyramids, poses, strict=True)
+            poses = [scanning.refined(*pair, stage, cut)[0] for pair in pairs]
+    return learned
+
+
+def _scan_filters(pyramids: list[Pyramid], truths: Array, chance: np.random.Generator) -> Floats:
+    """A filter for each tilt, learned against random windows and then against its mistakes."""
+    faces = np.flatnonzero(np.isfinite(truths[:, 0]))
+    empty = [pyramids[at] for at in np.flatnonzero(np.isnan(truths[:, 0]))]
+    # The scan meets a face up to half a cell and half a level off.
+    across, down, zoom = chance.uniform(-0.5, 0.5, (3, len(faces)))
+    sides = abs(truths[faces, 1]) * SCALE_STEP**zoom
+    centres = truths[faces, 0] + sides * (across + 1j * down) / scanning.SCAN_CELLS
+    poses = np.column_stack([centres, sides])[:, None]
+    positives = _windows([pyramids[at] for at in faces], list(poses))
+    suited = abs(np.angle(truths[faces, 1]) - scanning.TILTS[:, None]) < _TILT_REACH
+    filters = chance.standard_normal((positives.shape[1] + 1, len(suited)), np.float32)
+    filters[-1] = 100  # At first every peak passes.
+    negatives = positives[:0]
+    for some in empty[::60], empty[1::20], empty[2::10]:
+        mistakes = _windows(some, [scanning.candidates(each, filters) for each in some])
+        negatives = np.concatenate([negatives, mistakes])
+        filters = np.column_stack([_svm(positives[s], negatives, _SCAN_PENALTY) for s in suited])
+        filters[-1] -= np.quantile(_scores(positives, filters).max(axis=1), _SCAN_LOSS)
+    return filters
+
+
+def _windows(pyramids: list[Pyramid], poses: list[Array]) -> Floats:
+    """What the scanning filters, which do not turn the image, see at these poses."""
+
+    def inner_cells(cuts: Pixels) -> Floats:
+        return normalised(gradients(cuts))[..., 1:-1, 1:-1].swapaxes(0, 1).reshape(len(cuts), -1)
+
+    upright = [np.column_stack([each[:, 0], abs(each[:, 1])]) for each in poses]
+    cuts = _cuts(pyramids, upright, (WINDOW, pixels_for(scanning.SCAN_CELLS + 2)))
+    return _rows(cuts, inner_cells)
+
+
+def _stage(
+    cuts: Pixels,
+    moves: Floats,
+    wrong: Mask,
+    owners: Integers,
+    tolerance: float,
+    loss: float | None,
+    penalty: float,
+) -> Floats:
+    """One stage's regressions and filter, from candidates and the scene that each is in."""
+    near, right = _error(moves) < 1.3 * tolerance, _error(moves) < tolerance
+    regressions = _ridge(_rows(cuts[near]), moves[near], penalty)
+    faces, others = cuts[right], cuts[wrong]
+    if loss is None:
+        # The last stage has the most weights to learn. A symmetric filter has half as many.
+        weights = _svm(_rows(faces, _symmetric), _rows(others, _symmetric), penalty)
+        weights[-1] += 1  # All that is within the margin passes.
+    else:
+        positives = _rows(faces)
+        weights = _svm(positives, _rows(others[:: 1 + len(others) // _MOST_NEGATIVES]), penalty)
+        firsts = np.unique(owners[right], return_index=True)[1]
+        weights[-1] -= np.quantile(np.maximum.reduceat(_scores(positives, weights), firsts), loss)
+    return np.column_stack([regressions, weights])
+
+
+def _cuts(pyramids: list[Pyramid], poses: list[Array], cut: tuple[int, int]) -> Pixels:
+    return np.concatenate([each.cut(at, *cut) for each, at in zip(pyramids, poses, strict=True)])
+
+
+def _rows(cuts: Pixels, describe: Callable[[Pixels], Floats] = scanning.described) -> Floats:
+    rows = np.empty((len(cuts), describe(cuts[:1]).size), np.float32)
+    for at in range(0, len(cuts), 32):
+        rows[at : at + 32] = describe(cuts[at : at + 32])
+    return rows
+
+
+def _symmetric(cuts: Pixels) -> Floats:
+    return (scanning.described(cuts) + scanning.described(cuts[..., ::-1])) / 2
+
+
+def _moves(poses: Array, truths: Array) -> Floats:
+    """(n, 4): the shift, zoom and turn from each pose to the truth; NaN where there is no face."""
+    with np.errstate(invalid="ignore"):
+        shift, change = (truths - poses)[:, 0] / poses[:, 1], np.log(truths[:, 1] / poses[:, 1])
+    return np.column_stack([shift.real, shift.imag, change.real, change.imag])
+
+
+def _error(moves: Floats) -> Floats:
+    """About how far the eyes and mouth are from their places, in sides of the face."""
+    return np.linalg.norm(moves * [1, 1, 0.5, 0.4], axis=1)
+
+
+def _is_wrong(moves: Floats) -> Mask:
+    """Whether each pose is surely on no face. Beside the subject there may be someone else."""
+    across, down, zoom, turn = moves.T
+    aside = (across * np.cos(turn) + down * np.sin(turn)) * np.exp(-zoom)
+    return np.isnan(across) | ((abs(aside) < 0.42) & (_error(moves) > _SURELY_OFF))
+
+
+def _svm(positives: Floats, negatives: Floats, penalty: float) -> Floats:
+    """The filter with the least squared hinge loss, by Newton's method (Keerthi and DeCoste 2005).
+
+    Each step is a ridge regression on the examples within the margin. scikit-learn's `LinearSVC`
+    would copy all examples at four times their size.
+    """
+    within = [each[:: 1 + len(each) // 8000] for each in (positives, negatives)]
+    for _ in range(7):
+        weights = _ridge(np.concatenate(within), np.repeat([1, -1], [*map(len, within)]), penalty)
+        within = [
+            positives[_scores(positives, weights) < 1],
+            negatives[_scores(negatives, weights) > -1],
+        ]
+    return weights
+
+
+def _ridge(features: Floats, targets: Array, penalty: float) -> Floats:
+    fit = Ridge(penalty, copy_X=False, solver="cholesky").fit(features, targets.astype(np.float32))
+    return np.concatenate([fit.coef_.T, [fit.intercept_]])
+
+
+def _scores(features: Floats, filters: Floats) -> Floats:
+    return features @ filters[:-1] + filters[-1]
+
+
+if __name__ == "__main__":
+    np.savez_compressed(sys.argv[2], **learn(sorted(Path(sys.argv[1]).glob("*/*"))))
