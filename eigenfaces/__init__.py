@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from eigenfaces.api.functions import train as train
     from eigenfaces.api.info import Info as Info
     from eigenfaces.api.recognizer import Recognizer as Recognizer
+    from eigenfaces.api.verification import verify as verify
     from eigenfaces.core.executor import cluster as cluster
     from eigenfaces.core.recipe import Recipe as Recipe
     from eigenfaces.errors import EigenfacesError as EigenfacesError
     from eigenfaces.model.recognition import Candidate as Candidate
     from eigenfaces.model.recognition import Recognition as Recognition
-    from eigenfaces.verdicts.thresholds import Verdict as Verdict
+    from eigenfaces.model.verification import Verification as Verification
+    from eigenfaces.verdicts.verdict import Verdict as Verdict
 
 __version__ = "0.1.0"
 
@@ -30,7 +32,9 @@ _HOMES = {
     "Recipe": "core.recipe",
     "Recognition": "model.recognition",
     "Recognizer": "api.recognizer",
-    "Verdict": "verdicts.thresholds",
+    "Verdict": "verdicts.verdict",
+    "Verification": "model.verification",
+    "verify": "api.verification",
     "cluster": "core.executor",
     "describe": "api.functions",
     "edit": "api.functions",

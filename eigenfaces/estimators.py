@@ -18,12 +18,11 @@ from eigenfaces import methods
 from eigenfaces.core.arrays import Array, Floats, Integers, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.recipe import OPTIONS, PRESET, Option, Recipe, checked
-from eigenfaces.core.subspace import Kernel, Linear
+from eigenfaces.core.subspace import Kernel, Linear, codes_of
 from eigenfaces.errors import UsageError
 from eigenfaces.faces.face_set import Faces, digests_of
 from eigenfaces.features.extractor import Extractor
 from eigenfaces.matching.search import Index
-from eigenfaces.methods import folds
 from eigenfaces.methods.data_matrix import DataMatrix
 from eigenfaces.reading import images
 
@@ -95,8 +94,8 @@ class _Estimator(BaseEstimator, _Parameters):  # type: ignore[misc, valid-type]
             if self.shape is None:
                 raise UsageError("These options work on images. Give shape=(height, width).")
             self.white_ = images.white_level(matrix)
-            pixels, unnamed = self._pixels(matrix), [""] * len(matrix)
-            faces = Faces(unnamed, unnamed, digests_of(pixels), Blocks.of(pixels))
+            pixels, names = self._pixels(matrix), list(map(str, labels))
+            faces = Faces(names, names, digests_of(pixels), Blocks.of(pixels))
             self.extractor_ = Extractor.fit(faces, self.recipe_)
         rows = self._rows(matrix)
         self.subspace_ = methods.fit(rows, labels, self.recipe_)
@@ -118,7 +117,7 @@ class _Estimator(BaseEstimator, _Parameters):  # type: ignore[misc, valid-type]
     def _codes(self, X: Any) -> Floats:
         check_is_fitted(self, "subspace_")
         matrix = validate_data(self, X, dtype=_PRECISIONS, reset=False)
-        return folds.codes_of(self._rows(matrix), self.subspace_).astype(matrix.dtype, copy=False)
+        return codes_of(self._rows(matrix).data, self.subspace_).astype(matrix.dtype, copy=False)
 
 
 @_documented
@@ -172,7 +171,7 @@ class SubspaceClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         self.classes_, labels = np.unique(y, return_inverse=True)
         rows = self._fit_subspace(matrix, labels)
         metric = methods.fit_metric(rows, self.subspace_, self.recipe_)
-        codes = metric.prepare(folds.codes_of(rows, self.subspace_))
+        codes = metric.prepare(codes_of(rows.data, self.subspace_))
         self.gallery_ = Index(codes, labels, metric)
         # scikit-learn expects one feature, or two classes that overlap, to be fitted all the same.
         if matrix.shape[1] > 1 and len(self.classes_) > 2:

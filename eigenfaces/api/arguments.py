@@ -61,6 +61,14 @@ def only_reading(options: dict[str, Any], model_path: str | None = None) -> Read
     return taken
 
 
+def background(value: Any, options: dict[str, Any]) -> Any:
+    """The data of a background, if any. The word `none` also turns the general space off."""
+    if isinstance(value, str) and value.lower() == "none":
+        options["general"] = False
+        return None
+    return value
+
+
 def numbers(name: str, value: Any, shape: tuple[int, ...]) -> Array:
     """One array of `shape`, or a stack of them."""
     allowed = f"numbers of shape {shape}, or a stack of those"

@@ -3,6 +3,7 @@
 from typing import Any
 
 from eigenfaces.api import arguments
+from eigenfaces.core.progress import log
 from eigenfaces.core.recipe import checked
 from eigenfaces.core.text import some_of
 from eigenfaces.errors import UsageError
@@ -10,7 +11,6 @@ from eigenfaces.evaluation import protocols, splits
 from eigenfaces.evaluation.findings import Findings
 from eigenfaces.evaluation.recipes import compared_recipes
 from eigenfaces.faces.labelled import Labels, Reading
-from eigenfaces.model import recognition
 from eigenfaces.model.model import Model
 from eigenfaces.reading.finder import Data, Path
 from eigenfaces.report import scores
@@ -106,6 +106,7 @@ def evaluate(
     test: Data | None = None,
     test_labels: Labels = None,
     pairs: Path | None = None,
+    background: Data | None = None,
     **options: Any,
 ) -> Evaluation:
     """Measure one recipe, or compare several on the same splits.
@@ -128,6 +129,8 @@ def evaluate(
         files of probes gets a result of its own, after the total.
     pairs : path, optional
         A list of pairs in LFW's format, to verify fold by fold, in place of a split.
+    background : optional
+        As for `train`: the space is learned from it, and each split's training faces are enrolled.
     **options
         Those of `train`. `preset`, `method`, `features`, `metric`, `components`, `energy` and
         `drop` take several values too, and `method='all'` compares every method.
@@ -142,7 +145,7 @@ def evaluate(
     >>> len(evaluation.results)
     4
     """
-    reading = arguments.reading(options)
+    reading, background = arguments.reading(options), arguments.background(background, options)
     recipes = list(dict.fromkeys(compared_recipes(options)))
     repeats = None if repeats is None else checked("repeats", repeats)
     wanted = splits.requested(split, repeats, strangers)  # A slip should not wait for the images.
@@ -158,12 +161,21 @@ def evaluate(
         raise UsageError(f"`{given[0]}` fixes the split: leave out `{given[1]}`.")
     if test is None and test_labels is not None:
         raise UsageError("`test_labels` applies only with `test`.")
+    if pairs is not None and background is not None:
+        raise UsageError("With `pairs` the other folds are the background: leave out `background`.")
     if pairs is not None:
         found = protocols.on_pairs(reading, data, labels, recipes, arguments.path("pairs", pairs))
     elif test is not None:
-        found = protocols.on_tests(reading, data, labels, recipes, test, test_labels)
+        found = protocols.on_tests(reading, data, labels, recipes, test, test_labels, background)
     else:
-        found = protocols.on_splits(reading, data, labels, recipes, wanted, repeats, strangers)
+        found = protocols.on_splits(
+            reading, data, labels, recipes, wanted, repeats, strangers, background
+        )
+    if pairs is None and any(recipe.general for recipe in recipes):
+        log.info(
+            "The general face space is in use. It was learned from LFW, so it may have seen "
+            "people of sets drawn from LFW; `background='none'` turns it off."
+        )
     return Evaluation(**vars(found))
 
 
@@ -171,5 +183,5 @@ def evaluate_model(
     model: Model, data: Data, labels: Labels, reading: Reading, detect: bool | None
 ) -> Evaluation:
     """Score a model as it is. Probes of people whom it does not hold are strangers."""
-    probes = reading.like(recognition.cropper_for(model, detect), data, labels)
+    probes = reading.like(model.space.cropper(detect), data, labels)
     return Evaluation(**vars(protocols.on_model(model, probes)))

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, Unpack
 
 from eigenfaces import storage
 from eigenfaces.api import arguments
 from eigenfaces.api.info import Info
-from eigenfaces.api.recognizer import Recognizer, warn_of_caveat
+from eigenfaces.api.recognizer import Recognizer
 from eigenfaces.core.arrays import Pixels
 from eigenfaces.core.recipe import Recipe, checked
 from eigenfaces.faces.labelled import Labels, ReadOptions
@@ -19,7 +20,12 @@ _QUICK_TO_CHECK_BYTES = 128 << 20
 
 
 def train(
-    data: Data, labels: Labels = None, preset: str | None = None, **options: Any
+    data: Data,
+    labels: Labels = None,
+    preset: str | None = None,
+    *,
+    background: Data | None = None,
+    **options: Any,
 ) -> Recognizer:
     """Fit a model to labelled faces.
 
@@ -31,6 +37,9 @@ def train(
         One name, or one for each image. By default the files' layout names the people.
     preset : {"classic", "accurate"}, optional
         The recipe that `options` change.
+    background : data or "none", optional
+        Other people, who shape the space in place of `data` and are not stored. "none" leaves
+        out the general face space.
     **options
         Those of `Recipe`, and the reading options of `read_faces`.
 
@@ -40,14 +49,17 @@ def train(
     <Recognizer: 40 people, 398 images, lda, 39 components>
     """
     from eigenfaces.methods.em import fill_missing
-    from eigenfaces.model import training
+    from eigenfaces.model import namesakes, training
 
-    reading = arguments.reading(options)
+    reading, background = arguments.reading(options), arguments.background(background, options)
     recipe = Recipe.of(preset, **options)
     if arguments.has_gaps(data, recipe):
         data = images.filled(data, lambda rows: fill_missing(rows, recipe.components))
-    model = training.fit(reading.for_recipe(data, labels, recipe).faces, recipe)
-    return Recognizer(warn_of_caveat(model))
+    faces = reading.for_recipe(data, labels, recipe).faces
+    others = None if background is None else reading.background(background, recipe, faces)
+    model = training.fit(faces, recipe, background=others)
+    namesakes.warn_of_two_names(model, len(faces))
+    return Recognizer(model)
 
 
 def load(path: Path, *, lazy: bool = False) -> Recognizer:
@@ -105,7 +117,8 @@ def describe(path: Path, *, check: bool = False) -> Info:
     with storage.opened(arguments.path("path", path), write=False) as draft:
         model = draft.model
         if checked("check", check) or os.path.getsize(path) < _QUICK_TO_CHECK_BYTES:
-            for _ in model.gallery.faces.pixels + model.gallery.codes + model.judge.outlines:
+            faces = model.gallery.faces
+            for _ in chain(faces.pixels, model.gallery.codes, faces.signatures or ()):
                 pass  # Reading a block checks it.
         return Info.of(model)
 

@@ -6,6 +6,11 @@ from dataclasses import dataclass, field
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.model.model import Model
 
+_NO_FACES = (
+    "Most of these images show no upright, roughly frontal face, so few new ones will be a match. "
+    "The nearest person is unaffected."
+)
+
 
 @dataclass(frozen=True)
 class Info:
@@ -23,6 +28,7 @@ class Info:
     enrolled: int  # images added after training
     images_per_person: dict[str, int] = field(repr=False)
     caveat: str | None  # which verdicts the data cannot support
+    background: int  # images that shaped the space in place of the gallery's
 
     @classmethod
     def of(cls, model: Model) -> "Info":
@@ -39,7 +45,8 @@ class Info:
             recipe=recipe,
             enrolled=int(model.gallery.enrolled.sum()),
             images_per_person=dict(Counter(faces.people)),
-            caveat=model.judge.calibration.caveat,
+            caveat=_NO_FACES if model.space.framing is None else None,
+            background=model.space.background,
         )
 
     def lines(self) -> dict[str, str]:
@@ -47,10 +54,11 @@ class Info:
         enrolled = f", {self.enrolled:,} of them enrolled" if self.enrolled else ""
         detection = ", detected in photos" if self.recipe.detect else ""
         parts = f"{self.method} on {self.features}, {self.metric} distance"
+        learned = f", learned from {self.background:,} other images" if self.background else ""
         return {
             "People": f"{self.people:,}",
             "Images": f"{self.images:,} at {self.size[0]}x{self.size[1]}{detection}{enrolled}",
-            "Recipe": f"{self.recipe.label} ({parts})",
+            "Recipe": f"{self.recipe.label} ({parts}){learned}",
             "Components": f"{self.components:,}",
             "Energy": f"{self.energy:.2%}",
         }

@@ -17,7 +17,6 @@ from eigenfaces.api import arguments
 from eigenfaces.api.info import Info
 from eigenfaces.core.arrays import Array, Floats, Pixels
 from eigenfaces.core.blocks import Blocks
-from eigenfaces.core.progress import log
 from eigenfaces.core.recipe import checked
 from eigenfaces.core.subspace import Kernel, Linear
 from eigenfaces.core.text import counted
@@ -132,7 +131,7 @@ class Recognizer:
         if false_accept is not None and checked("false_accept", false_accept) and closed_set:
             raise UsageError("`false_accept` does not apply with `closed_set=True`.")
         cropper = _cropper(model, detect, every_face=True)
-        if annotate is not None and cropper.framing is None:
+        if annotate is not None and not cropper.detects:
             raise UsageError("`annotate` draws detected faces, so it needs `detect=True`.")
         finder = arguments.reading({"exclude": exclude}, self._path).finder(model.space.size)
         entries: Iterable[Entry]
@@ -171,14 +170,15 @@ class Recognizer:
         >>> recognizer.enroll(["data/orl/s40/1.pgm", "data/orl/s40/2.pgm"], "s40")
         2
         """
-        from eigenfaces.model import editing
+        from eigenfaces.model import editing, namesakes
 
         reader, refit = arguments.only_reading({**reading}, self._path), checked("refit", refit)
         with self._lock:
-            cropper, known = _cropper(self.model, detect), self.model.gallery.faces
+            cropper, known = _cropper(self.model, detect, enrolling=True), self.model.gallery.faces
             faces = reader.like(cropper, self._completed(data), labels, known).faces
             if len(faces):
-                self.model = warn_of_caveat(editing.enroll(self.model, faces, refit=refit))
+                self.model = editing.enroll(self.model, faces, refit=refit)
+                namesakes.warn_of_two_names(self.model, len(faces))
         return len(faces)
 
     def remove(self, *names: str) -> None:
@@ -196,7 +196,7 @@ class Recognizer:
 
         leaving = [arguments.person("names", name) for name in names]
         with self._lock:
-            self.model = warn_of_caveat(editing.remove(self.model, leaving))
+            self.model = editing.remove(self.model, leaving)
 
     def rename(self, old: str, new: str, *, merge: bool = False) -> None:
         """Change a name.
@@ -217,29 +217,35 @@ class Recognizer:
         with self._lock:
             self.model = editing.rename(self.model, old, new, merge=checked("merge", merge))
 
-    def retrain(self, preset: str | None = None, **options: Any) -> None:
+    def retrain(
+        self, preset: str | None = None, *, background: Data | None = None, **options: Any
+    ) -> None:
         """Refit on all the stored faces.
 
         Parameters
         ----------
         preset, **options
             As for `Recipe`. Options that are not given stay as they are.
+        background : optional
+            As for `train`.
 
         Examples
         --------
         >>> recognizer.retrain(method="lda", components=20)
         """
-        from eigenfaces.model import training
+        from eigenfaces.model import editing
 
+        declined = background is not None
+        background = arguments.background(background, options)
         with self._lock:
-            gallery, before = self.model.gallery, self.model.space.recipe
-            recipe = before.changed(preset, **options)
-            if recipe.detect != before.detect:
-                raise UsageError(
-                    "The model holds faces, not their photos, so `retrain` cannot change "
-                    "`detect`. Use `train`."
-                )
-            self.model = warn_of_caveat(training.fit(gallery.faces, recipe, gallery.enrolled))
+            model, reading = self.model, arguments.reading({}, self._path)
+            recipe = model.space.recipe.changed(preset, **options)
+            others = (
+                None
+                if background is None
+                else reading.background(background, recipe, model.gallery.faces)
+            )
+            self.model = editing.retrain(model, recipe, others, declined=declined)
 
     def info(self) -> Info:
         """The model in a few numbers.
@@ -360,7 +366,9 @@ class Recognizer:
         space = self.model.space
         if not isinstance(space.subspace, Linear):
             raise DataError("A likelihood needs `method='ppca'`.")
-        return log_likelihood(space.subspace, space.extractor(self.faces_of(data)))
+        return log_likelihood(
+            space.subspace, space.extractor.rows(Blocks.of(self.faces_of(data))).whole()
+        )
 
     def restore(self, faces: Array) -> Pixels:
         """Fill in missing pixels from those that are known.
@@ -496,13 +504,6 @@ class Recognizer:
         return self.restore(data) if arguments.has_gaps(data, self.model.space.recipe) else data
 
 
-def warn_of_caveat(model: Model) -> Model:
-    """Say which verdicts a new model's data cannot support."""
-    if model.judge.calibration.caveat:
-        log.warning("%s", model.judge.calibration.caveat)
-    return model
-
-
 def _is_lazy(probes: object) -> TypeGuard[Iterable[Any]]:
     # An open file is iterable too, but is one image.
     return isinstance(probes, Iterable) and not (
@@ -510,9 +511,8 @@ def _is_lazy(probes: object) -> TypeGuard[Iterable[Any]]:
     )
 
 
-def _cropper(model: Model, detect: bool | None, *, every_face: bool = False) -> Cropper:
-    detect = None if detect is None else checked("detect", detect)
-    return recognition.cropper_for(model, detect, every_face=every_face)
+def _cropper(model: Model, detect: bool | None, **roles: bool) -> Cropper:
+    return model.space.cropper(None if detect is None else checked("detect", detect), **roles)
 
 
 def _no_images(model: Model, what: str) -> DataError:

@@ -70,6 +70,7 @@ _file = partial(options.option, metavar="FILE", section="Files to write")
 @_protocol("--pairs", metavar="FILE", help="Verify the pairs of this list, as LFW does.")
 @click.option("-m", "--model", "path", metavar="MODEL", help="Score this model on DATA instead.")
 @options.recipe(comparing=True)
+@options.background
 @options.reading
 @click.option("--details", is_flag=True, help="Add tables by person, and the confusions.")
 @_file("--report", help="Write a self-contained HTML page.")

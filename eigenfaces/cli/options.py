@@ -121,6 +121,12 @@ scheduler = _rarely(
     expose_value=False,
     help="Run on the Dask scheduler at this address.",
 )
+background = option(
+    "--background",
+    metavar="DATA|none",
+    section="More of the recipe",
+    help="Learn the space from these other people; none leaves out the general space.",
+)
 reading = _together(
     _of_reading(
         "--name", "labels", metavar="NAME", help="The one person whom all the images show."

@@ -1,10 +1,12 @@
 """Printing in the chosen format."""
 
 import json
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from eigenfaces.core.progress import log
 from eigenfaces.core.text import counted, printable, some_of
 from eigenfaces.report import tables
 from eigenfaces.report.tables import Table
@@ -46,6 +48,18 @@ def roll_call(images_per_person: dict[str, int]) -> str:
     images, people = sum(images_per_person.values()), len(images_per_person)
     names = some_of([f"{name} ({count:,})" for name, count in images_per_person.items()], 5)
     return f"{counted(images, 'image')} of {counted(people, 'person', 'people')}: {names}"
+
+
+def place(box: tuple[int, int, int, int] | None) -> str:
+    return "{2}x{3} at {0},{1}".format(*box) if box else ""
+
+
+def report_errors(answers: Iterable[Any]) -> bool:
+    """Name each answer's error on stderr, and say whether there was one."""
+    failed = [answer for answer in answers if answer.error]
+    for answer in failed:
+        log.error("%s%s", "" if answer.probe in answer.error else f"{answer.probe}: ", answer.error)
+    return bool(failed)
 
 
 def model_summary(

@@ -5,8 +5,7 @@ import click
 
 import eigenfaces
 from eigenfaces.cli import boundary, options, output
-from eigenfaces.core.progress import log
-from eigenfaces.report.tables import Table, as_csv, distance
+from eigenfaces.report.tables import Table, as_csv, chance, distance
 
 if TYPE_CHECKING:
     from eigenfaces import Recognition
@@ -18,7 +17,7 @@ _MEANINGS = {
 }
 _CSV_KEYS = (
     *("probe", "verdict", "person", "rank", "nearest", "distance", "image"),
-    *("x", "y", "width", "height", "error"),
+    *("x", "y", "width", "height", "error", "stranger_chance"),
 )
 _ANSWERS_PER_TABLE = 500
 
@@ -55,10 +54,7 @@ def command(probes: tuple[str, ...], path: str, output_format: str, **choices: A
             click.echo(rows if number else f"{heading}\n{rows}", nl=False)
         else:
             click.echo(("\n" if number else "") + table(page).as_text())
-        for answer in page:
-            if answer.error:
-                failed, named = True, answer.probe in answer.error
-                log.error("%s%s", "" if named else f"{answer.probe}: ", answer.error)
+        failed |= output.report_errors(page)
     if failed:
         raise click.exceptions.Exit(1)
 
@@ -67,15 +63,28 @@ def table(answers: list["Recognition"]) -> Table:
     boxes = ["box"] if any(answer.box for answer in answers) else []
     rows = []
     for answer in answers:
-        box = "{2}x{3} at {0},{1}".format(*answer.box) if answer.box else ""
-        lead = [answer.probe, *(box for _ in boxes), answer.verdict.value]
+        box = output.place(answer.box)
+        lead = [
+            answer.probe,
+            *(box for _ in boxes),
+            answer.verdict.value,
+            chance(answer.stranger_chance),
+        ]
         found = [[each.person, distance(each.distance), each.image] for each in answer.candidates]
         for candidate in found or [["", "", ""]]:
             rows.append([*lead, *candidate])
             lead = [""] * len(lead)
     seen = {answer.verdict for answer in answers}
     note = "\n".join(f"{name}: {meaning}" for name, meaning in _MEANINGS.items() if name in seen)
-    headings = ["probe", *boxes, "verdict", "nearest", "distance", "gallery image"]
+    headings = [
+        "probe",
+        *boxes,
+        "verdict",
+        "stranger chance",
+        "nearest",
+        "distance",
+        "gallery image",
+    ]
     return Table("", headings, rows, len(headings) - 2, note and "\n" + note)
 
 
@@ -86,6 +95,7 @@ def _record(answer: "Recognition") -> dict[str, Any]:
         "verdict": answer.verdict,
         "person": answer.person,
         "distance": answer.distance,
+        "stranger_chance": answer.stranger_chance,
         "candidates": [each._asdict() for each in answer.candidates],
         **{key: value for key, value in extras.items() if value},
     }
@@ -94,4 +104,7 @@ def _record(answer: "Recognition") -> dict[str, Any]:
 def _csv_rows(answer: "Recognition") -> list[list[Any]]:
     lead = [answer.probe, answer.verdict.value, answer.person]
     ranked = [[rank, *each] for rank, each in enumerate(answer.candidates, 1)] or [[None] * 4]
-    return [[*lead, *each, *(answer.box or [None] * 4), answer.error] for each in ranked]
+    return [
+        [*lead, *each, *(answer.box or [None] * 4), answer.error, answer.stranger_chance]
+        for each in ranked
+    ]

@@ -9,6 +9,7 @@ from eigenfaces.cli import boundary, options, output
 @click.command("retrain", cls=options.Command)
 @options.model
 @options.recipe()
+@options.background
 @options.scheduler
 @options.output_format
 def command(path: str, output_format: str, **recipe: Any) -> None:

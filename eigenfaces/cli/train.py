@@ -10,6 +10,7 @@ from eigenfaces.cli import boundary, options, output
 @options.data
 @options.model
 @options.recipe()
+@options.background
 @options.reading
 @click.option(
     "--force", is_flag=True, help="Overwrite faces that only MODEL has, or a file that is no model."
@@ -35,5 +36,7 @@ def command(
     if replaced:
         done.append(f"Replaced the model in {path}, which had {output.roll_call(replaced)}.")
     output.model_summary(info, path, output_format, *done, replaced=replaced or None)
+    if output_format == "table" and info.caveat:
+        output.say(info.caveat)
     if output_format == "table" and info.recipe.label == "pca":
         output.say("For changing light and poses, --preset accurate makes far fewer mistakes.")

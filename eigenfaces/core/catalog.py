@@ -46,6 +46,7 @@ class Method(NamedTuple):
     isometric: bool = True
     # Its first k components are the k that it would have fitted.
     nested: bool = True
+    keeps_rows: bool = False  # Its subspace holds training rows.
     needs_grid: bool = False
     # A code has a run of numbers for each component, not one number.
     gives_runs: bool = False
@@ -106,7 +107,9 @@ METHODS = {
     ),
     "ica2": Method("ICA II: independent codes", _INDEPENDENT, "cosine", nested=False),
     "kpca": Method(
-        "Kernel PCA", {**_principal(0.99), "kernel": "rbf", "gamma": None, "degree": None}
+        "Kernel PCA",
+        {**_principal(0.99), "kernel": "rbf", "gamma": None, "degree": None},
+        keeps_rows=True,
     ),
     "lpp": Method("Laplacianfaces: keeps neighbours close", _GRAPH, "cosine", nested=False),
     "npe": Method("Keeps each face's place among its neighbours", _GRAPH, "cosine", nested=False),
@@ -122,5 +125,11 @@ METHOD_OPTIONS = frozenset(name for method in METHODS.values() for name in metho
 
 PRESETS: dict[str, dict[str, Any]] = {
     "classic": {},
-    "accurate": {"method": "rlda", "features": "gabor", "align": True, "mirror": True},
+    "accurate": {
+        "method": "rlda",
+        "features": "gabor",
+        "align": True,
+        "mirror": True,
+        "general": True,
+    },
 }

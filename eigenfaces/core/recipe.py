@@ -4,7 +4,7 @@ import math
 import reprlib
 import sys
 from collections.abc import Collection
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
 
 from eigenfaces.core import catalog
@@ -51,6 +51,7 @@ class Recipe:
     drop: int | None = _option(int, "Leading components to drop; they often hold light.", least=0)
     align: bool = _option(bool, "Warp each face onto the mean face.", False)
     mirror: bool = _option(bool, "Use each mirror image too.", False)
+    general: bool = _option(bool, "Add each face's code in the general face space.", False)
     select: str | None = _option(str, "Choose pixels first.", choices=catalog.SELECTIONS)
     keep: float | None = _option(float, "Share of the pixels to select. [default: 0.5]", most=1)
     pca_components: int | None = _option(int, "Size of the PCA step before a method.")
@@ -94,6 +95,8 @@ class Recipe:
             outdated |= _KERNEL_OPTIONS
         if METRICS[self.distance].needs_runs and not method.gives_runs:
             outdated.add("metric")
+        if options.get("features") in catalog.IMAGE_FEATURES:
+            outdated.add("general")
         return type(self)(**{name: kept[name] for name in kept.keys() - outdated} | options)
 
     def given(self) -> dict[str, Any]:
@@ -115,14 +118,6 @@ class Recipe:
     def supervised(self) -> bool:
         """Whether the fit learns from the names."""
         return METHODS[self.method].supervised or catalog.SELECTIONS.get(self.select or "", False)
-
-    @property
-    def second_opinion(self) -> bool:
-        """Whether verdicts also compare outlines, which add nothing to lighting-proof features."""
-        return self.features in ("pixels", "equalized")
-
-    def with_default_counts(self) -> Self:
-        return replace(self, components=None, pca_components=None, neighbors=None)
 
     @property
     def label(self) -> str:
@@ -153,6 +148,8 @@ class Recipe:
         if METRICS[self.distance].needs_runs and not method.gives_runs:
             fitting = next(each for each in METHODS if METHODS[each].gives_runs)
             raise UsageError(f"`metric='{self.metric}'` applies only to `method='{fitting}'`.")
+        if self.general and self.features in catalog.IMAGE_FEATURES:
+            raise UsageError("`general` applies only with `features='gabor'` or lbp.")
         if method.needs_grid and self.select:
             raise UsageError(f"{self.method} works on whole images. Leave out `select`.")
         if method.needs_grid and self.features not in catalog.IMAGE_FEATURES:

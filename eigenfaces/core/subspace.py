@@ -6,6 +6,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from eigenfaces.core.arrays import Floats, Integers
+from eigenfaces.core.blocks import Blocks
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -95,6 +96,10 @@ class Kernel(_Projection):
 
 
 Subspace: TypeAlias = Linear | RowWise | Kernel
+
+
+def codes_of(rows: Blocks, subspace: Subspace) -> Floats:
+    return np.concatenate([subspace.project(batch) for batch in rows.batches(256)])
 
 
 def kernel_matrix(rows: Floats, landmarks: Floats, gamma: float, degree: int | None) -> Floats:

@@ -1,4 +1,4 @@
-"""Finds the faces in a photo, and cuts them out as a model's own faces are framed."""
+"""Finds the faces in a photo."""
 
 import cmath
 import math
@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from eigenfaces.core.arrays import Array, Floats, Pixels
-from eigenfaces.detection import registration, scanning
+from eigenfaces.core.arrays import Floats
+from eigenfaces.detection import scanning
 from eigenfaces.detection.pyramid import Pyramid
-from eigenfaces.detection.registration import learn_guides as learn_guides
 
 # The least side that a large JPEG is decoded at.
 DETAIL = 1200
@@ -40,17 +39,6 @@ class Box(NamedTuple):
         scaled = np.rint(corners / decoded_size * true_size).clip(0, true_size).astype(int)
         (left, top), (right, bottom) = scaled.tolist()
         return Box(left, top, right - left, bottom - top)
-
-
-class Framing(NamedTuple):
-    """Where a crop lies against a face's box, with the box's side as the unit."""
-
-    right: float  # from the box's centre to the crop's
-    down: float
-    span: float  # the root of the crop's area
-
-
-DEFAULT_FRAMING = Framing(0.0, 0.03, 0.9)
 
 
 class Detection(NamedTuple):
@@ -96,47 +84,6 @@ def detect(grey: Image.Image) -> list[Detection]:
         if not any(_overlap(face, better) for better in faces):
             faces.append(face)
     return sorted(faces, key=lambda face: -face.prominence(grey.size))
-
-
-def find_faces(grey: Image.Image, *, main_only: bool = False) -> list[Box]:
-    """The boxes of the faces that `detect` finds."""
-    return [face.box() for face in detect(grey)[: 1 if main_only else None]]
-
-
-def crop(
-    grey: Image.Image,
-    box: Box,
-    framing: Framing,
-    size: tuple[int, int],
-    guides: Array | None = None,
-) -> Pixels:
-    """The face in `box`, at `size`. Beyond the image, its edge repeats.
-
-    `guides`, from `learn_guides`, refine the crop.
-    """
-    side = math.sqrt(box.width * box.height)
-    scale = side * framing.span / math.sqrt(math.prod(size))
-    pose = registration.Pose(
-        box.x + box.width / 2 + side * framing.right,
-        box.y + box.height / 2 + side * framing.down,
-        scale * size[0],
-        scale * size[1],
-    )
-    if guides is not None:
-        pose = registration.registered(grey, pose, guides)
-    return registration.cut(grey, pose, size)
-
-
-def learn_framing(faces: Pixels) -> Framing:
-    """How crops (n, height, width) are framed; the default if they show no face."""
-    height, width = faces.shape[1:]
-    root_area = math.sqrt(width * height)
-    framings = [
-        ((width / 2 - face.x) / face.side, (height / 2 - face.y) / face.side, root_area / face.side)
-        for pixels in faces
-        for face in detect(Image.fromarray(pixels))[:1]
-    ]
-    return Framing(*np.median(framings, axis=0).tolist()) if framings else DEFAULT_FRAMING
 
 
 def _overlap(first: Detection, second: Detection) -> bool:

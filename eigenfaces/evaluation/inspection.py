@@ -38,7 +38,9 @@ def inspect(findings: Findings) -> Inspection:
     details = []
     for result in sorted(best, key=findings.results.index):
         faces = findings.faces.select(result.plan[0].train)
-        model = findings.model or training.fit(faces, result.recipe, calibrate=False)
+        model = findings.model or training.fit(
+            faces, result.recipe, background=result.plan.background
+        )
         wrong = np.flatnonzero(result.probes.rank > 1)[: _MISTAKES_IN_ALL // len(best)].tolist()
         details.append(Detail(result, model, {at: _nearest_own(result, model, at) for at in wrong}))
     return Inspection(details, dict(_sweeps(best)))

@@ -11,6 +11,7 @@ import numpy as np
 
 from eigenfaces.core.arrays import Floats, Integers, Mask
 from eigenfaces.core.catalog import METHODS
+from eigenfaces.core.linalg import unit_rows
 from eigenfaces.core.progress import tracked
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.errors import DataError
@@ -19,6 +20,9 @@ from eigenfaces.evaluation.pair_lists import Pairs
 from eigenfaces.evaluation.results import Measures
 from eigenfaces.evaluation.spaces import Cost, Learner
 from eigenfaces.faces.face_set import Faces
+from eigenfaces.features import general
+from eigenfaces.features.general import Whitening
+from eigenfaces.matching.metrics import Metric
 
 # A fit's time grows with the cube of its faces. These keep ten fits on all of LFW to minutes:
 # the LDA family stops at 800 principal axes, where 99% of the energy takes most of them.
@@ -85,11 +89,15 @@ class PairPlan:
 
 def run(plan: PairPlan, recipes: Sequence[Recipe]) -> list[list[FoldTrial] | DataError]:
     """For each recipe, its trial on every fold, or why it cannot be fitted."""
-    alike = groupby(recipes, lambda recipe: (recipe.features, recipe.align, recipe.mirror))
+    alike = groupby(
+        recipes, lambda recipe: (recipe.features, recipe.align, recipe.mirror, recipe.general)
+    )
     return [
         outcome
-        for _, group in alike
-        for outcome in spaces.by_recipe(tracked(_folds(plan, list(group)), len(plan), "Folds"))
+        for (*_, is_general), group in alike
+        for outcome in spaces.by_recipe(
+            tracked((_general_folds if is_general else _folds)(plan, [*group]), len(plan), "Folds")
+        )
     ]
 
 
@@ -113,17 +121,35 @@ def _folds(plan: PairPlan, recipes: list[Recipe]) -> Iterator[list[FoldTrial | D
         yield found
 
 
+def _general_folds(plan: PairPlan, recipes: list[Recipe]) -> Iterator[list[FoldTrial | DataError]]:
+    """The shipped space has seen LFW, so each fold learns its own. A pair has no gallery to add."""
+    features, labels = general.features_of(plan.faces.pixels), plan.faces.labels
+    for fold in range(len(plan)):
+        roles, started = plan[fold], perf_counter()
+        wanted = np.setdiff1d(plan.members[np.append(roles.tested, roles.tuning)], -1)
+        space = [Whitening.fit(part[roles.learned], labels[roles.learned]) for part in features]
+        codes = unit_rows(np.hstack(general.codes_of([part[wanted] for part in features], space)))
+        size = sum(each.nuisance.nbytes for each in space)
+        cost = Cost(codes.shape[1], size, perf_counter() - started)
+        yield [_scored(plan, roles, wanted, codes, Metric("cosine"), cost)] * len(recipes)
+
+
 def _trial(
     plan: PairPlan, roles: Roles, wanted: Integers, learner: Learner, seconds: float, recipe: Recipe
 ) -> FoldTrial:
     codes, metric, cost = learner.codes(recipe)
+    return _scored(plan, roles, wanted, codes, metric, cost.plus(seconds=seconds))
 
+
+def _scored(
+    plan: PairPlan, roles: Roles, wanted: Integers, codes: Floats, metric: Metric, cost: Cost
+) -> FoldTrial:
     def distances(pairs: Integers) -> Floats:
         first, second = codes[np.searchsorted(wanted, plan.members[pairs].T)]
         return np.where((plan.members[pairs] < 0).any(axis=1), np.inf, metric.paired(first, second))
 
     threshold = metrics.threshold(distances(roles.tuning), plan.pairs.same[roles.tuning])
-    return FoldTrial(distances(roles.tested), threshold, cost.plus(seconds=seconds))
+    return FoldTrial(distances(roles.tested), threshold, cost)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

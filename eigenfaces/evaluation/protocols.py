@@ -30,6 +30,7 @@ def on_splits(
     wanted: list[Any],
     repeats: int | None,
     strangers: float,
+    background: Data | None,
 ) -> Findings:
     """`wanted` comes from `splits.requested`."""
     recipe, data = recipes[0], list(data) if isinstance(data, Iterator) else data
@@ -47,11 +48,18 @@ def on_splits(
             order = {entry.source: at for at, entry in enumerate(given)}
             rows = sorted(entries, key=lambda entry: order.get(entry.source, len(order)))
             plans.append(index_splits.plan(split, rows, faces))
-    return _identified(faces, plans, recipes, undetected)
+    others = None if background is None else reading.background(background, recipe, faces)
+    return _identified(faces, [replace(p, background=others) for p in plans], recipes, undetected)
 
 
 def on_tests(
-    reading: Reading, data: Data, labels: Labels, recipes: list[Recipe], test: Data, people: Labels
+    reading: Reading,
+    data: Data,
+    labels: Labels,
+    recipes: list[Recipe],
+    test: Data,
+    people: Labels,
+    background: Data | None,
 ) -> Findings:
     """Train on all of `data`, and test on `test`, whose labels are `people`."""
     early = replace(reading, more_to_come=True)
@@ -63,6 +71,8 @@ def on_tests(
     entries = [entry for each in sets for entry in each]
     probes, undetected = reading.load(entries, cropper_of(recipes[0], gallery.size))
     faces, plan, repeated = _against(gallery, probes, "test")
+    if background is not None:
+        plan = replace(plan, background=reading.background(background, recipes[0], faces))
     found = _identified(faces, [plan], recipes, undetected)
     parts = []
     for name, each in zip(names, sets, strict=True):

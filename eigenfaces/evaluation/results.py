@@ -18,7 +18,7 @@ from eigenfaces.evaluation.splits import Plan
 from eigenfaces.evaluation.trials import Comparisons, Probes, Trial, joined
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.reading.entries import Entry
-from eigenfaces.verdicts.thresholds import Verdict
+from eigenfaces.verdicts.verdict import Verdict
 
 FALSE_ACCEPT_RATES = (0.001, 0.01, 0.1)
 _RANKS_LISTED = 20
@@ -238,14 +238,14 @@ class Result(Measures):
 
     @property
     def has_verdicts(self) -> bool:
-        return self.trials[0].thresholds is not None
+        return bool(self.probes.verdict[0])
 
     @cached_property
     def open_set_curve(self) -> Curve | None:
         """Members detected and rightly named, against strangers let in."""
         if not self.has_verdicts or self.members.all():
             return None
-        scores, members = self.probes.strangeness, self.members
+        scores, members = self.probes.stranger_chance, self.members
         return Curve.of(scores[members], scores[~members], self.probes.rank[members] == 1)
 
     def verdict_counts(self) -> dict[str, dict[str, int]]:

@@ -20,6 +20,7 @@ from eigenfaces.evaluation.spaces import Cost, Learner
 from eigenfaces.evaluation.splits import Plan
 from eigenfaces.evaluation.trials import MOST_COMPARISONS, Scorer, Trial
 from eigenfaces.faces.face_set import Faces
+from eigenfaces.features.signatures import parts_for, signed
 from eigenfaces.matching.search import Index
 from eigenfaces.methods.data_matrix import DataMatrix
 from eigenfaces.model import training
@@ -38,7 +39,9 @@ def run(
     splits = sum(map(len, plans))
     for sweep in spaces.sweeps(recipes):
         started = perf_counter()
-        rows = None if verdicts else _shared_rows(faces, splits, sweep[0])
+        if verdicts or sweep[0].general:
+            faces = signed(faces, parts_for(sweep[0]))
+        rows = None if verdicts else _shared_rows(faces, plans[0].background, splits, sweep[0])
         shared_seconds = (perf_counter() - started) / splits
         for plan in plans:
             job = _Job(faces, plan, sweep, verdicts, rows, shared_seconds)
@@ -56,7 +59,7 @@ def run_model(model: Model, faces: Faces, plan: Plan, index: int = 0) -> Trial:
     scored = _scorer(faces, plan, index).score_model(model, faces)
     size = spaces.bytes_of(model.space.subspace) + model.index.codes.nbytes
     cost = Cost(model.space.subspace.components, size, perf_counter() - started)
-    return Trial(*scored, cost, model.thresholds())
+    return Trial(*scored, cost)
 
 
 def _scorer(faces: Faces, plan: Plan, index: int) -> Scorer:
@@ -64,10 +67,15 @@ def _scorer(faces: Faces, plan: Plan, index: int) -> Scorer:
     return Scorer(index, plan[index], faces.labels, impostors)
 
 
-def _shared_rows(faces: Faces, splits: int, recipe: Recipe) -> DataMatrix | None:
-    if recipe.align:  # The template is learned, so each split describes the faces anew.
+def _shared_rows(
+    faces: Faces, background: Faces | None, splits: int, recipe: Recipe
+) -> DataMatrix | None:
+    """The rows of the faces and then of the background, if every split has the same."""
+    if recipe.align and not background:  # The template is learned, so each split has its own.
         return None
-    rows = spaces.described(faces, faces, recipe)
+    if background:
+        faces += signed(background, parts_for(recipe)) if recipe.general else background
+    rows = spaces.described(faces, background or faces, recipe)
     return methods.compressed(rows, recipe) if splits >= _SPLITS_TO_SHARE else rows
 
 
@@ -89,7 +97,8 @@ class _Job:
 
     def _judged(self, index: int, recipe: Recipe) -> Trial:
         started = perf_counter()
-        model = training.fit(self.faces.select(self.plan[index].train), recipe)
+        gallery = self.faces.select(self.plan[index].train)
+        model = training.fit(gallery, recipe, background=self.plan.background)
         trial = run_model(model, self.faces, self.plan, index)
         return trial._replace(cost=trial.cost._replace(seconds=perf_counter() - started))
 
@@ -97,7 +106,11 @@ class _Job:
         faces, scorer, started = self.faces, _scorer(self.faces, self.plan, index), perf_counter()
         train, probes = scorer.split
         rows = self.rows or spaces.described(faces, faces.select(train), self.sweep[0])
-        learner = Learner(rows.select(train), faces.labels[train], rows)
+        if background := self.plan.background:
+            taught = len(faces) + np.arange(len(background)), background.labels
+        else:
+            taught = train, faces.labels[train]
+        learner = Learner(rows.select(taught[0]), taught[1], rows)
         seconds = self.shared_seconds + perf_counter() - started
 
         def attempt(recipe: Recipe) -> Trial:

@@ -10,12 +10,11 @@ from eigenfaces import methods
 from eigenfaces.core.arrays import Floats, Integers
 from eigenfaces.core.catalog import METHODS
 from eigenfaces.core.recipe import Recipe
-from eigenfaces.core.subspace import Subspace
+from eigenfaces.core.subspace import Subspace, codes_of
 from eigenfaces.errors import DataError
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.features.extractor import Extractor
 from eigenfaces.matching.metrics import Metric
-from eigenfaces.methods import folds
 from eigenfaces.methods.data_matrix import DataMatrix
 
 Found = TypeVar("Found")
@@ -50,7 +49,7 @@ class Learner:
         if recipe.components and recipe.components < subspace.components:
             subspace = subspace.between(0, recipe.components)
         metric = methods.fit_metric(self.rows, subspace, recipe)
-        codes = metric.prepare(folds.codes_of(self.wanted, subspace))
+        codes = metric.prepare(codes_of(self.wanted.data, subspace))
         size = bytes_of(subspace, self.rows.dimension / self.rows.width)
         return codes, metric, Cost(subspace.components, size, perf_counter() - started)
 
@@ -58,7 +57,7 @@ class Learner:
 def described(faces: Faces, examples: Faces, recipe: Recipe) -> DataMatrix:
     """The faces' feature rows. Whatever the features learn, they learn from `examples`."""
     extractor = Extractor.fit(examples, recipe)
-    return DataMatrix(extractor.rows(faces.pixels), extractor.grid)
+    return DataMatrix(extractor.rows(faces.pixels, faces.signatures), extractor.grid)
 
 
 def sweeps(recipes: Iterable[Recipe]) -> list[list[Recipe]]:

@@ -36,6 +36,7 @@ class Plan:
     folds: int = 1
     untested: int = 0  # people with too few images to give a probe
     times_tested: Counter[str] | None = None  # by source, where even a faceless photo has a role
+    background: Faces | None = None  # what the space is learned from, in place of those that train
 
     def __len__(self) -> int:
         return len(self.rounds) * self.folds

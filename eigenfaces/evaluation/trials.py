@@ -27,7 +27,7 @@ class Probes(NamedTuple):
     nearest: Integers  # the gallery face that it matched
     distance: Floats
     rank: Integers  # of its own person; 0 for a stranger
-    strangeness: Floats  # NaN without verdicts
+    stranger_chance: Floats  # NaN without verdicts
     verdict: Array  # empty text without verdicts
 
 
@@ -46,7 +46,6 @@ class Trial(NamedTuple):
     probes: Probes
     comparisons: Comparisons
     cost: Cost
-    thresholds: tuple[float, float] | None = None
 
     def only(self, faces: Mask) -> "Trial":
         """With only those probes."""
@@ -90,18 +89,16 @@ class Scorer(NamedTuple):
 
     def score_model(self, model: Model, faces: Faces) -> tuple[Probes, Comparisons]:
         """As `score`, with verdicts, for a model of the split's training faces."""
-        codes, strangeness, verdicts = [], [], []
-        for batch in faces.pixels.select(self.split.probes).batches(_FACES_PER_BATCH):
-            codes.append(model.space.encode(Blocks.of(batch)))
-            matches = model.match(batch, codes=codes[-1])
-            strangeness.append(matches.strangeness)
-            verdicts += matches.verdicts
-        gallery = Index(model.index.codes, self.labels[self.split.train], model.space.metric)
-        probes, comparisons = self.score(gallery, model.space.metric.prepare(np.concatenate(codes)))
-        judged = probes._replace(
-            strangeness=np.concatenate(strangeness), verdict=np.array(verdicts)
+        faces = faces.select(self.split.probes)
+        arrays = faces.pixels, model.space.signatures(faces)
+        batches = zip(*(each.batches(_FACES_PER_BATCH) for each in arrays), strict=True)
+        matches = (model.match(pixels, signed=Blocks.of(signed)) for pixels, signed in batches)
+        codes, chances, verdicts = joined(
+            (each.codes, each.stranger_chances, np.array(each.verdicts)) for each in matches
         )
-        return judged, comparisons
+        gallery = Index(model.index.codes, self.labels[self.split.train], model.space.metric)
+        probes, comparisons = self.score(gallery, codes)
+        return probes._replace(stranger_chance=chances, verdict=verdicts), comparisons
 
     def _to_keep(self, own: Integers, people: int) -> tuple[Integers, Integers]:
         if people <= self.impostors + 1:

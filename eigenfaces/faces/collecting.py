@@ -11,9 +11,16 @@ from eigenfaces.core.arrays import Integers, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.limits import require_memory
 from eigenfaces.core.progress import log
-from eigenfaces.detection.detector import Box
+from eigenfaces.core.text import some_of
 from eigenfaces.errors import DamagedImagesError, InputError
-from eigenfaces.faces.cropping import CAMERA_PIXELS, Cropper, Crops, first_size, warn_of_photos
+from eigenfaces.faces.cropping import (
+    CAMERA_PIXELS,
+    Cropper,
+    Crops,
+    Pictures,
+    first_size,
+    warn_of_photos,
+)
 from eigenfaces.faces.face_set import Faces, digests_of
 from eigenfaces.reading.entries import Entry
 from eigenfaces.reading.images import Size
@@ -46,15 +53,22 @@ def load_faces(
     for entry in undetected:
         log.warning("No face was found in %s", entry.source)
     if not len(faces):
-        raise InputError("No face was found in any image. If they are crops, leave out `detect`.")
+        raise InputError("No face was found in any image. To take them whole, use `detect=False`.")
     sizes = [cut.size for _, cut in outcomes if cut.size]
     if given is None:
         if (chosen := _sensible_size(sizes)) != cropper.size:
             faces, _ = _collect(entries, replace(cropper, size=chosen))
         if set(sizes) != {chosen}:
             log.info("The images were resized to %dx%d; `size` chooses another size.", *chosen)
-    if cropper.framing is None:
+    framed = [entry.source for entry, cut in outcomes if cut.faces and cut.faces[0][1]]
+    if cropper.pictures is Pictures.CROPS:
         warn_of_photos(sizes, faces.size)
+    elif framed and not cropper.detects:
+        log.info(
+            "The model holds crops, so the face was cut from %s. To recognize photos, add "
+            "`detect=True`.",
+            some_of(framed),
+        )
     return faces, undetected
 
 
@@ -62,15 +76,15 @@ def _collect(entries: list[Entry], cropper: Cropper) -> tuple[Faces, list[tuple[
     outcomes: list[tuple[Entry, Crops]] = []
     digests: list[Integers] = [np.empty(0, np.int64)]
     per_block = max(1, _PIXELS_PER_BLOCK // math.prod(cropper.size))
-    # An outcome notes that there was a face without holding on to its pixels.
-    placeholder: list[tuple[Pixels, Box | None]] = [(np.empty(0, np.uint8), None)]
 
     def blocks() -> Iterator[Pixels]:
         waiting = []
         cuts = replace(cropper, fingerprinted=True).crop(entries)
         for entry, cut in zip(entries, cuts, strict=True):
             waiting += [face for face, _ in cut.faces]
-            outcomes.append((entry, cut._replace(faces=cut.faces and placeholder)))
+            # An outcome notes that there was a face without holding on to its pixels.
+            noted = [(np.empty(0, np.uint8), box) for _, box in cut.faces]
+            outcomes.append((entry, cut._replace(faces=noted)))
             if waiting and (len(waiting) == per_block or len(outcomes) == len(entries)):
                 block, waiting = np.stack(waiting), []
                 digests.append(digests_of(block))

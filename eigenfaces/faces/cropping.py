@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from eigenfaces.core import executor
 from eigenfaces.core.arrays import Array, Floats, Pixels
 from eigenfaces.core.progress import log, tracked
 from eigenfaces.core.text import counted, some_of
-from eigenfaces.detection import detector
-from eigenfaces.detection.detector import Box, Framing
+from eigenfaces.detection import detector, placement
+from eigenfaces.detection.detector import Box, Detection
+from eigenfaces.detection.poses import composed, cover_of, cut
 from eigenfaces.errors import InputError
 from eigenfaces.faces.fingerprints import fingerprint_of
 from eigenfaces.reading import images
@@ -23,6 +26,7 @@ CAMERA_PIXELS = 640 * 480
 # From here on decoding outweighs the Python around it, and threads pay.
 _THREADED_PIXELS = 200 * 200
 _PIXELS_PER_TASK = 1 << 20
+_CLEAR_LIKENESS = 3  # Over nine in ten crops of ORL, AR and LFW have more.
 
 
 class Crops(NamedTuple):
@@ -34,24 +38,37 @@ class Crops(NamedTuple):
     fingerprint: Floats | None = None
 
 
+class Pictures(Enum):
+    """What the images are taken to be."""
+
+    CROPS = "each is a face, to be resized"
+    PHOTOS = "their faces are detected and framed"
+    EITHER = "faces are framed, also one that fills its image"
+    MOSTLY_CROPS = "as crops, but a photo among them is framed, and what is no face is left out"
+
+
 @dataclass(frozen=True, eq=False)
 class Cropper:
-    """Turns images into faces of one size: whole frames or, given a framing, detected faces."""
+    """Turns images into faces of one size."""
 
     size: Size
-    framing: Framing | None = None
-    guides: Array | None = None  # what to register detected faces to
+    pictures: Pictures = Pictures.CROPS
+    framing: Floats = field(default_factory=placement.USUAL_FRAMING.copy)
     every_face: bool = False
     fingerprinted: bool = False  # for telling copies, which recognising has no need of
+
+    @property
+    def detects(self) -> bool:
+        return self.pictures in (Pictures.PHOTOS, Pictures.EITHER)
 
     def crop(self, entries: list[Entry]) -> Iterator[Crops]:
         """One cut for each entry, in order."""
         native = first_size(entries) if len(entries) > 1 else None
         pixels = max(math.prod(native or self.size), math.prod(self.size))
-        step = max(1, _PIXELS_PER_TASK // pixels // (8 if self.framing else 1))
+        step = max(1, _PIXELS_PER_TASK // pixels // (8 if self.detects else 1))
         starts = range(0, len(entries), step)
         tasks = ([entry.fetched() for entry in entries[at : at + step]] for at in starts)
-        heavy = self.framing is not None or pixels >= _THREADED_PIXELS
+        heavy = self.detects or pixels >= _THREADED_PIXELS
         done = executor.run(self._crop_all, tasks, threads=heavy and len(starts) > 1)
         for cuts in tracked(done, len(starts), "Reading"):
             yield from cuts
@@ -60,30 +77,54 @@ class Cropper:
         """The main face of each entry. It is an error for one to have none."""
         cuts = list(self.crop(entries))
         problems = [
-            f"{entry.source}: {cut.problem or 'no face was found'}"
-            for entry, cut in zip(entries, cuts, strict=True)
-            if not cut.faces
+            f"{entry.source}: {each.problem or 'no face was found'}"
+            for entry, each in zip(entries, cuts, strict=True)
+            if not each.faces
         ]
         if problems:
             raise InputError(some_of(problems) + ".")
-        return np.stack([cut.faces[0][0] for cut in cuts])
+        return np.stack([each.faces[0][0] for each in cuts])
 
     def _crop_all(self, contents: list[str | bytes | Array | InputError]) -> list[Crops]:
         return [self._crop_one(content) for content in contents]
 
     def _crop_one(self, content: str | bytes | Array | InputError) -> Crops:
         try:
-            detail = detector.DETAIL if self.framing else 4 * max(self.size)
+            detail = 4 * max(self.size) if self.pictures is Pictures.CROPS else detector.DETAIL
             grey, size, encoding = images.read(content, at_least=detail)
         except InputError as error:
             return Crops([], problem=str(error).rstrip("."))
         fingerprint = fingerprint_of(grey, encoding) if self.fingerprinted else None
-        if self.framing is None:
-            return Crops([(images.resized(grey, self.size), None)], size, None, fingerprint)
-        boxes = detector.find_faces(grey, main_only=not self.every_face)
-        crops = [detector.crop(grey, box, self.framing, self.size, self.guides) for box in boxes]
-        shown = [box.within(grey.size, size) for box in boxes]
-        return Crops(list(zip(crops, shown, strict=True)), size, None, fingerprint)
+        faces = [(face, box and box.within(grey.size, size)) for face, box in self.faces_in(grey)]
+        return Crops(faces, size, None, fingerprint)
+
+    def faces_in(self, grey: Image.Image) -> list[tuple[Pixels, Box | None]]:
+        """The faces, main one first. One that was not detected, but is the image, has no box."""
+        if self.pictures is Pictures.CROPS:
+            return [(images.resized(grey, self.size), None)]
+        if self.pictures is Pictures.PHOTOS:
+            return self._framed(grey, detector.detect(grey))
+        (pose,), (likeness,) = placement.placed(np.asarray(grey)[None])
+        # A face that covers less than this of its image is in a photo, not a crop.
+        least = placement.LEAST_COVER
+        if self.pictures is Pictures.MOSTLY_CROPS:
+            least = min(least, 0.5 / float(cover_of(self.framing)))
+        clear = likeness > _CLEAR_LIKENESS and cover_of(pose) >= least
+        found = [] if clear else detector.detect(grey)
+        if found and found[0].side ** 2 < 0.9 * least * grey.width * grey.height:
+            return self._framed(grey, found)
+        if likeness < placement.NO_FACE_LIKENESS and not found:
+            return []
+        if self.pictures is Pictures.MOSTLY_CROPS:
+            return [(images.resized(grey, self.size), None)]
+        if found:
+            return self._framed(grey, found)
+        return [(cut(grey, composed(pose[None], self.framing[None])[0], self.size), None)]
+
+    def _framed(self, grey: Image.Image, found: list[Detection]) -> list[tuple[Pixels, Box | None]]:
+        found = found if self.every_face else found[:1]
+        crops = placement.framed(grey, found, self.framing, self.size)
+        return [(crop, face.box()) for crop, face in zip(crops, found, strict=True)]
 
 
 def warn_of_photos(sizes: Iterable[Size], model_size: Size) -> None:

@@ -21,6 +21,7 @@ class Faces:
     digests: Integers  # see `digests_of`
     pixels: Blocks  # (n, height, width) grey levels
     fingerprints: Floats | None = None  # of the images that the faces were cut from, if known
+    signatures: Blocks | None = None  # in the general face space, once they are needed
 
     def __len__(self) -> int:
         return len(self.people)
@@ -32,6 +33,7 @@ class Faces:
             np.concatenate([self.digests, other.digests]),
             self.pixels + other.pixels,
             np.concatenate([self.fingerprinted(), other.fingerprinted()]),
+            self.signatures and other.signatures and self.signatures + other.signatures,
         )
 
     @cached_property
@@ -82,6 +84,7 @@ class Faces:
             self.digests[indices],
             self.pixels.select(indices),
             None if self.fingerprints is None else self.fingerprints[indices],
+            self.signatures and self.signatures.select(indices),
         )
 
     def sample(self, most: int) -> Pixels:

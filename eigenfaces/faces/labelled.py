@@ -4,10 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypedDict
 
+import numpy as np
+
+from eigenfaces.core.progress import log
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.detection import detector
+from eigenfaces.errors import DataError
 from eigenfaces.faces import collecting, duplicates
-from eigenfaces.faces.cropping import Cropper
+from eigenfaces.faces.cropping import Cropper, Pictures
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.reading.entries import Entry, Survey, patterns_of
 from eigenfaces.reading.finder import Data, Finder
@@ -18,7 +22,7 @@ Labels = str | Iterable[Any] | None
 
 
 def cropper_of(recipe: Recipe, size: Size) -> Cropper:
-    return Cropper(size, detector.DEFAULT_FRAMING if recipe.detect else None)
+    return Cropper(size, Pictures.PHOTOS if recipe.detect else Pictures.CROPS)
 
 
 def cropper_for_recipe(recipe: Recipe) -> Cropper | None:
@@ -69,6 +73,19 @@ class Reading:
         """Faces that go with an existing gallery, less any that `known` already has."""
         entries = self.entries(data, labels, cropper.size, known.names if known else ())
         return self.load(entries, cropper, known)
+
+    def background(self, data: Data, recipe: Recipe, faces: Faces) -> Faces:
+        """People to learn a space from. None of `faces` is among them, so `remove` erases all."""
+        plain = Reading(skip_bad=self.skip_bad, model_path=self.model_path)
+        others = plain.like(cropper_of(recipe, faces.size), data, None).faces
+        shared = duplicates.repeated(others, faces)
+        if len(shared) == len(others):
+            raise DataError("`background` has only images of the data itself. Give other people.")
+        if len(shared):
+            log.info(
+                "Left out of the background, as the data has them too: %d images.", len(shared)
+            )
+        return others.select(np.setdiff1d(np.arange(len(others)), shared))
 
     def entries(
         self, data: Data, labels: Labels, size: Size | None, known: Iterable[str] = ()

@@ -5,8 +5,9 @@ from functools import cache
 import numpy as np
 
 from eigenfaces.core.arrays import Array, Floats
-from eigenfaces.features.filters import edge_directions, stacks, symmetric_mean
+from eigenfaces.core.filters import bilinear, blurred, stacks
 
+# Chosen on random splits of ORL and Yale B.
 _SIDE = 32
 _STEPS = 5
 _STEP_LENGTH = 0.8  # Full steps overshoot on a sharp template.
@@ -17,7 +18,9 @@ _SHADOW = 1 / 3  # of the face's mean brightness
 
 def learn_template(faces: Array) -> Array:
     """The faces' mean edge directions. It is symmetric, so mirror images align alike."""
-    return symmetric_mean(np.concatenate([edge_directions(each, _SIDE) for each in stacks(faces)]))
+    mean = np.concatenate([edge_directions(each, _SIDE) for each in stacks(faces)]).mean(axis=0)
+    symmetric: Array = (mean + mean[:, ::-1].conj()) / 2
+    return symmetric
 
 
 class Aligner:
@@ -45,6 +48,22 @@ class Aligner:
             moves -= flat @ self._residual_to_step + moves @ self._move_to_step
         # The edge of a shadow pulls like a feature, so a face half in the dark is trusted by half.
         return _warped(faces.astype(np.float32), moves * _lit_share(faces)[:, None])
+
+
+def edge_directions(faces: Array, side: int) -> Array:
+    """(n, side, side) complex: edge angles, doubled so that light from either side looks alike.
+
+    The length is the edge's strength against its surroundings.
+    """
+    smooth = blurred(np.log(faces + np.float32(4)), 2 * side, 0.3 / side)
+    down, across = np.gradient(smooth, axis=(1, 2))
+    strength = np.sqrt(across * across + down * down) + 1e-6
+    surroundings = blurred(strength, side, 1 / 16)
+    surroundings += 0.2 * surroundings.mean(axis=(1, 2), keepdims=True) + 1e-4
+    real = blurred((across * across - down * down) / strength, side, 0.65 / side)
+    imaginary = blurred(2 * across * down / strength, side, 0.65 / side)
+    directions: Array = (real + np.complex64(1j) * imaginary) / surroundings
+    return directions
 
 
 def _resistance() -> Floats:
@@ -80,20 +99,9 @@ def _motions(height: int, width: int) -> tuple[Floats, Floats]:
 
 
 def _warped(images: Array, moves: Floats) -> Array:
-    """Resample bilinearly, repeating the edge."""
-    count, height, width = images.shape
+    _, height, width = images.shape
     if min(height, width) < 2:
         return images
     grid, motions = _motions(height, width)
-    x = np.clip(grid[0] + moves @ motions[0], 0, width - 1.001)
-    y = np.clip(grid[1] + moves @ motions[1], 0, height - 1.001)
-    left, top = np.floor(x), np.floor(y)
-    x -= left
-    y -= top
-    at = (top * width + left).astype(np.intp) + np.arange(count)[:, None] * (height * width)
-    flat = images.ravel()
-    upper, lower = flat.take(at), flat[width:].take(at)
-    upper += x * (flat[1:].take(at) - upper)
-    lower += x * (flat[width + 1 :].take(at) - lower)
-    warped: Array = (upper + y * (lower - upper)).reshape(images.shape)
-    return warped
+    x, y = grid[0] + moves @ motions[0], grid[1] + moves @ motions[1]
+    return bilinear(images, x, y).reshape(images.shape)

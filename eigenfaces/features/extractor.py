@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
-from eigenfaces.core import executor
+from eigenfaces.core import executor, filters
 from eigenfaces.core.arrays import Array, Pixels
 from eigenfaces.core.blocks import Block, Blocks
 from eigenfaces.core.catalog import IMAGE_FEATURES
 from eigenfaces.core.progress import tracked
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.faces.face_set import Faces
-from eigenfaces.features import alignment, descriptors, filters
+from eigenfaces.features import alignment, descriptors, signatures
 from eigenfaces.reading import images
 
 _TEMPLATE_FACES = 256
@@ -27,10 +27,16 @@ class Extractor:
     width: int
     height: int
     template: Array | None = None  # what faces are aligned to, if they are
+    general: float = 0  # the weight of the face's code in the general space, which ends each row
 
     @classmethod
     def fit(cls, faces: Faces, recipe: Recipe) -> "Extractor":
-        extractor = cls(recipe.features, recipe.mirror, *(recipe.size or faces.size))
+        extractor = cls(
+            recipe.features,
+            recipe.mirror,
+            *(recipe.size or faces.size),
+            general=_general_weight(faces) if recipe.general else 0,
+        )
         if not recipe.align:
             return extractor
         examples = extractor._framed(faces.sample(_TEMPLATE_FACES))
@@ -46,7 +52,7 @@ class Extractor:
         return (self.height, self.width) if self.kind in IMAGE_FEATURES else None
 
     def __call__(self, faces: Pixels) -> Array:
-        """Rows (n, d) for faces (n, height, width)."""
+        """Rows (n, d) for faces (n, height, width), without their general codes."""
         if self.is_plain:
             return self._framed(faces).reshape(len(faces), -1)
         stacks = map(self._framed, filters.stacks(faces))
@@ -55,13 +61,19 @@ class Extractor:
             [descriptors.extract(each, self.kind, self.mirror) for each in aligned]
         )
 
-    def rows(self, pixels: Blocks) -> Blocks:
-        """As a call, for any number of faces."""
+    def rows(self, pixels: Blocks, signed: Blocks | None = None) -> Blocks:
+        """Whole rows for any number of faces, whose signatures may be known."""
         if self.is_plain and next(iter(pixels)).shape[1:] == self.grid:
             return Blocks(Block(each.rows, partial(self._of_block, each)) for each in pixels.blocks)
         tasks = -(-len(pixels) // _FACES_PER_TASK)
         rows = executor.run(self, pixels.batches(_FACES_PER_TASK), threads=tasks > 1)
+        if self.general:
+            signed = signed or signatures.signatures(pixels, signatures.FULL)
+            rows = map(self._joined, rows, signed.batches(_FACES_PER_TASK))
         return Blocks.collect(tracked(rows, tasks, "Describing"))
+
+    def _joined(self, rows: Array, signed: Array) -> Array:
+        return np.hstack([rows, self.general * signatures.Signatures.unpacked(signed).codes])
 
     def _of_block(self, block: Block) -> Array:
         return self(block.read())
@@ -73,3 +85,11 @@ class Extractor:
             faces = np.stack([images.resized(Image.fromarray(face), size) for face in faces])
         # Shrinking early, when the features will anyway, makes aligning cheaper.
         return faces if self.grid else filters.squared(faces, descriptors.LOCAL_SIDE)
+
+
+def _general_weight(faces: Faces) -> float:
+    """High until people's second and later images show how a face varies in this gallery.
+
+    It is against features of unit length. Chosen on ORL, AR, Yale and Yale B, and checked on LFW.
+    """
+    return 0.6 + 2.4 / (1 + (len(faces) - len(faces.names)) / 8)

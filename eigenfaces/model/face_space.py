@@ -2,30 +2,50 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from eigenfaces.core.arrays import Floats
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.recipe import Recipe
-from eigenfaces.core.subspace import Subspace
+from eigenfaces.core.subspace import Subspace, codes_of
+from eigenfaces.detection.placement import USUAL_FRAMING
+from eigenfaces.faces.cropping import Cropper, Pictures
+from eigenfaces.faces.face_set import Faces
 from eigenfaces.features.extractor import Extractor
-from eigenfaces.matching.search import Metric
+from eigenfaces.features.signatures import parts_for, signed
+from eigenfaces.matching.metrics import Metric
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FaceSpace:
     recipe: Recipe
+    framing: Floats | None  # of the stored faces; None if they are no faces that can be placed
     extractor: Extractor
     subspace: Subspace
     metric: Metric
     mean_face: Floats  # (height, width), at the size of the stored faces
+    background: int = 0  # how many faces it was learned from, if they are not the gallery's
 
     @property
     def size(self) -> tuple[int, int]:
         """The width and height of the stored faces, which new images are brought to."""
         return self.mean_face.shape[1], self.mean_face.shape[0]
 
-    def encode(self, pixels: Blocks) -> Floats:
-        """Codes (n, k) for faces at the space's size."""
-        rows = self.extractor.rows(pixels)
-        return np.concatenate([self.subspace.project(batch) for batch in rows.batches(256)])
+    @property
+    def signature_parts(self) -> int:
+        return parts_for(self.recipe)
+
+    def cropper(
+        self, detect: bool | None = None, *, every_face: bool = False, enrolling: bool = False
+    ) -> Cropper:
+        """What turns new images into faces like those that the space was learned from."""
+        framing = USUAL_FRAMING if self.framing is None else self.framing
+        if self.recipe.detect if detect is None else detect:
+            return Cropper(self.size, Pictures.PHOTOS, framing, every_face)
+        checked = enrolling and detect is None and self.framing is not None
+        return Cropper(self.size, Pictures.MOSTLY_CROPS if checked else Pictures.CROPS, framing)
+
+    def signatures(self, faces: Faces) -> Blocks:
+        return signed(faces, self.signature_parts).signatures or Blocks(())
+
+    def encode(self, pixels: Blocks, signatures: Blocks | None = None) -> Floats:
+        """Codes (n, k) for faces at the space's size, whose signatures may be known."""
+        return codes_of(self.extractor.rows(pixels, signatures), self.subspace)

@@ -13,7 +13,6 @@ import numpy as np
 from eigenfaces.core import executor
 from eigenfaces.core.arrays import Pixels
 from eigenfaces.core.blocks import Blocks
-from eigenfaces.detection import detector
 from eigenfaces.detection.detector import Box
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.faces import cropping
@@ -21,16 +20,14 @@ from eigenfaces.faces.cropping import Cropper, Crops
 from eigenfaces.model.model import Model
 from eigenfaces.reading.entries import Entry
 from eigenfaces.reading.images import Size
-from eigenfaces.verdicts.thresholds import Verdict
+from eigenfaces.verdicts.verdict import Verdict
 
 _PIXELS_PER_BATCH = 1 << 21
 _PHOTOS_PER_BATCH = 8  # Detection is slow, and answers should not wait for many photos.
 _NEAREST_SHOWN = 5
-_FACES_FOR_FRAMING = 12
-_FACES_FOR_GUIDES = 2000
 
-# For one face: the verdict, the nearest gallery images and their distances.
-_Found = tuple[Verdict, list[int], list[float]]
+# For one face: the verdict, the stranger chance, the nearest images and their distances.
+_Found = tuple[Verdict, float, list[int], list[float]]
 
 
 class Candidate(NamedTuple):
@@ -63,6 +60,8 @@ class Recognition:
         Where in the image the face was detected.
     error : str or None
         Why the image could not be read.
+    stranger_chance : float or None
+        At most this share of strangers would come as close. None with no face, or `closed_set`.
     """
 
     probe: str
@@ -72,6 +71,7 @@ class Recognition:
     candidates: tuple[Candidate, ...] = field(default=(), repr=False)
     box: Box | None = None
     error: str | None = None
+    stranger_chance: float | None = None
     # The probe's face, and a way to fetch the candidates'. No field, so no column and no copy.
     _faces: ClassVar[tuple[Pixels, Callable[[], Pixels]] | None] = None
 
@@ -93,18 +93,8 @@ class Recognition:
             with suppress(EigenfacesError):  # The model's file may have changed since.
                 faces += zip(self._faces[1](), nearest, strict=False)
         facts = {"verdict": self.verdict, "person": self.person, "error": self.error}
+        facts["stranger chance"] = f"{self.stranger_chance:.2g}" if self.stranger_chance else None
         return card(self.probe, facts | {"nearest": nearest[0] if nearest else None}, faces)
-
-
-def cropper_for(model: Model, detect: bool | None = None, *, every_face: bool = False) -> Cropper:
-    """What turns new images into faces like the model's own."""
-    if not (model.space.recipe.detect if detect is None else detect):
-        return Cropper(model.space.size)
-    if model.space.recipe.detect:
-        return Cropper(model.space.size, detector.DEFAULT_FRAMING, every_face=every_face)
-    framing = detector.learn_framing(model.gallery.faces.sample(_FACES_FOR_FRAMING))
-    guides = detector.learn_guides(model.gallery.faces.sample(_FACES_FOR_GUIDES))
-    return Cropper(model.space.size, framing, guides, every_face)
 
 
 def recognize(
@@ -121,21 +111,22 @@ def recognize(
     before the next is asked for.
     """
     sizes: Counter[Size] = Counter()
+    match = partial(_match, top=top, false_accept=false_accept, closed_set=closed_set)
     for run in [entries] if isinstance(entries, list) else ([entry] for entry in entries):
-        for batch, matches in _matched(model, run, cropper, top, false_accept):
+        for batch, matches in _matched(model, run, cropper, match):
             sizes.update(cut.size for _, cut in batch if cut.size)
             found = iter(matches)
             for entry, cut in batch:
-                yield entry, list(_answers(model, entry.source, cut, found, closed_set))
-    if cropper.framing is None:
+                yield entry, list(_answers(model, entry.source, cut, found))
+    if not cropper.detects:
         cropping.warn_of_photos(sizes.elements(), model.space.size)
 
 
 def _matched(
-    model: Model, entries: list[Entry], cropper: Cropper, top: int, false_accept: float | None
+    model: Model, entries: list[Entry], cropper: Cropper, match: Callable[..., list[_Found]]
 ) -> Iterator[tuple[list[tuple[Entry, Crops]], list[_Found]]]:
     step = max(1, _PIXELS_PER_BATCH // model.space.mean_face.size)
-    step = _PHOTOS_PER_BATCH if cropper.framing else step
+    step = _PHOTOS_PER_BATCH if cropper.detects else step
     under_way: deque[list[tuple[Entry, Crops]]] = deque()
 
     def stacks() -> Iterator[list[Pixels]]:
@@ -145,22 +136,23 @@ def _matched(
             yield [face for _, cut in batch for face, _ in cut.faces]
 
     if executor.on_cluster():  # Its workers need no stored faces.
-        faces = replace(model.gallery.faces, pixels=Blocks(()))
+        faces = replace(model.gallery.faces, pixels=Blocks(()), signatures=model.signatures)
         model = replace(model, gallery=replace(model.gallery, faces=faces))
-    threads = len(entries) > 2 * step and not cropper.framing  # Detection has the cores.
-    for found in executor.run(partial(_match, model, top, false_accept), stacks(), threads=threads):
+    threads = len(entries) > 2 * step and not cropper.detects  # Detection has the cores.
+    for found in executor.run(partial(match, model), stacks(), threads=threads):
         yield under_way.popleft(), found
 
 
-def _match(model: Model, top: int, rate: float | None, faces: list[Pixels]) -> list[_Found]:
+def _match(model: Model, faces: list[Pixels], **options: Any) -> list[_Found]:
     if not faces:
         return []
-    found = model.match(np.stack(faces), top, rate)
-    return list(zip(found.verdicts, found.images.tolist(), found.distances.tolist(), strict=True))
+    found = model.match(np.stack(faces), **options)
+    columns = found.stranger_chances, found.images, found.distances
+    return list(zip(found.verdicts, *(each.tolist() for each in columns), strict=True))
 
 
 def _answers(
-    model: Model, source: str, cut: Crops, found: Iterator[_Found], closed_set: bool
+    model: Model, source: str, cut: Crops, found: Iterator[_Found]
 ) -> Iterator[Recognition]:
     """The answers for one image, whose faces are the next ones `found`."""
     if cut.problem:
@@ -169,9 +161,10 @@ def _answers(
         yield Recognition(source, Verdict.NO_FACE)
     known = model.gallery.faces
     for face, box in cut.faces:
-        verdict, images, distances = next(found)
+        verdict, chance, images, distances = next(found)
         pairs = zip(images, distances, strict=True)
         candidates = tuple(Candidate(known.people[at], gap, known.sources[at]) for at, gap in pairs)
-        answer = Recognition(source, Verdict.MATCH if closed_set else verdict, candidates, box)
+        judged = verdict != Verdict.NO_FACE and not np.isnan(chance)
+        answer = Recognition(source, verdict, candidates, box, None, chance if judged else None)
         vars(answer)["_faces"] = face, partial(known.pixels.take, images[:_NEAREST_SHOWN])
         yield answer

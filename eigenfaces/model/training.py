@@ -1,58 +1,108 @@
-"""Fitting a model: mean face, difference faces, basis, gallery and thresholds."""
+"""Fitting a model: mean face, difference faces, basis and gallery."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from eigenfaces import methods
-from eigenfaces.core.arrays import Mask
+from eigenfaces.core.arrays import Floats
 from eigenfaces.core.blocks import Blocks
+from eigenfaces.core.catalog import METHODS
+from eigenfaces.core.progress import log
 from eigenfaces.core.recipe import Recipe
+from eigenfaces.core.subspace import Linear, Subspace, codes_of
+from eigenfaces.detection import placement
 from eigenfaces.faces.face_set import Faces
-from eigenfaces.features import outlines
 from eigenfaces.features.extractor import Extractor
-from eigenfaces.features.outlines import FaceTest
-from eigenfaces.methods import folds
+from eigenfaces.features.signatures import parts_for, signed
+from eigenfaces.matching.metrics import Metric
 from eigenfaces.methods.data_matrix import DataMatrix
-from eigenfaces.model import calibration
 from eigenfaces.model.face_space import FaceSpace
 from eigenfaces.model.gallery import Gallery
 from eigenfaces.model.model import Model
-from eigenfaces.verdicts.judge import Judge
-from eigenfaces.verdicts.thresholds import Calibration
 
-_FACE_TEST_SAMPLE = 2000
+_FACES_FOR_FRAMING = 32
+_FACES_BLENDED = 5
 
 
-def fit(
-    faces: Faces, recipe: Recipe, enrolled: Mask | None = None, *, calibrate: bool = True
-) -> Model:
-    """A model of all the faces. `enrolled` marks those that `train` was not given."""
+def fit(faces: Faces, recipe: Recipe, background: Faces | None = None) -> Model:
+    """A model of the faces, in a space learned from them or else from a `background`."""
     recipe = replace(recipe, size=recipe.size or faces.size)
-    extractor = Extractor.fit(faces, recipe)
-    rows = DataMatrix(extractor.rows(faces.pixels), extractor.grid)
-    subspace = methods.fit(rows, faces.labels, recipe)
-    seen = Blocks.collect(map(outlines.outlines_of, faces.pixels))
-    total = sum((block.sum(axis=0, dtype=np.uint32) for block in faces.pixels), np.zeros(1))
+    faces = signed(faces, parts_for(recipe))
+    teachers = background or faces
+    extractor = Extractor.fit(teachers, recipe)
+    rows = DataMatrix(extractor.rows(teachers.pixels, teachers.signatures), extractor.grid)
+    subspace, metric = _fitted(rows, teachers, recipe, anonymous=background is not None)
+    total = sum((block.sum(axis=0, dtype=np.uint32) for block in teachers.pixels), np.zeros(1))
     space = FaceSpace(
         recipe=recipe,
+        framing=placement.USUAL_FRAMING if recipe.detect else _framing_of(faces),
         extractor=extractor,
         subspace=subspace,
-        metric=methods.fit_metric(rows, subspace, recipe),
-        mean_face=(total / len(faces)).astype(np.float32),
+        metric=metric,
+        mean_face=(total / len(teachers)).astype(np.float32),
+        background=len(background or ()),
     )
+    own_rows = extractor.rows(faces.pixels, faces.signatures) if background else rows.data
     gallery = Gallery(
         faces=faces,
-        codes=Blocks.of(folds.codes_of(rows, subspace)),
-        fitted=np.ones(len(faces), bool),
-        enrolled=np.zeros(len(faces), bool) if enrolled is None else enrolled,
+        codes=Blocks.of(codes_of(own_rows, subspace)),
+        fitted=np.full(len(faces), background is None),
+        enrolled=np.zeros(len(faces), bool),
     )
-    face_test = FaceTest.fit(seen.take(np.argsort(faces.digests)[:_FACE_TEST_SAMPLE]))
-    judge = Judge(face_test=face_test, calibration=Calibration(images=0), outlines=seen)
-    model = Model(space=space, gallery=gallery, judge=judge)
-    return calibrated(model, rows) if calibrate else model
+    model = Model(space=space, gallery=gallery)
+    methods.require_parted(model.index, own_rows, recipe)
+    return model
 
 
-def calibrated(model: Model, rows: DataMatrix | None = None) -> Model:
-    judge = replace(model.judge, calibration=calibration.calibrate(model, rows))
-    return replace(model, judge=judge)
+def refit(space: FaceSpace, gallery: Gallery, background: Faces | None = None) -> Model:
+    """As `fit`, keeping which faces were enrolled, and how photos are cut to match them."""
+    model = fit(gallery.faces, space.recipe, background)
+    return Model(
+        space=replace(model.space, framing=space.framing) if space.recipe.detect else model.space,
+        gallery=replace(model.gallery, enrolled=gallery.enrolled),
+    )
+
+
+def _framing_of(faces: Faces) -> Floats | None:
+    return placement.framing_of(faces.sample(_FACES_FOR_FRAMING))
+
+
+def renewed(model: Model) -> Model:
+    """A model that was saved with another general space, or none, as this release would have it."""
+    space, gallery = model.space, model.gallery
+    if not space.recipe.general:
+        return replace(model, space=replace(space, framing=_framing_of(gallery.faces)))
+    lost = " Its background is not stored, so train again to use that." * bool(space.background)
+    log.info("The general face space has changed, so the model was refitted.%s", lost)
+    return refit(space, gallery)
+
+
+def _fitted(
+    rows: DataMatrix, faces: Faces, recipe: Recipe, *, anonymous: bool
+) -> tuple[Subspace, Metric]:
+    if len(faces) == 1 and not (anonymous or recipe.components):
+        return _of_one_face(rows), Metric(recipe.distance)
+    labels = faces.labels
+    if anonymous and METHODS[recipe.method].keeps_rows:
+        # The subspace would hold the background's faces, so it gets blends of several instead.
+        order = np.random.default_rng(recipe.seed).permutation(len(faces))
+        groups = np.array_split(order, max(1, len(faces) // _FACES_BLENDED))
+        blends = [rows.data.take(group).mean(axis=0, dtype=np.float32) for group in groups]
+        rows, labels = DataMatrix.of(np.array(blends), rows.grid), np.arange(len(groups))
+    subspace = methods.fit(rows, labels, recipe)
+    return subspace, methods.fit_metric(rows, subspace, recipe)
+
+
+def _of_one_face(rows: DataMatrix) -> Linear:
+    """One face varies in no direction. Its own serves as the basis, until there are more."""
+    face = rows.mean.astype(rows.dtype)
+    direction = (face + 1e-6) / np.linalg.norm(face + 1e-6)
+    return Linear(
+        mean=0 * face,
+        basis=direction[:, None],
+        eigenvalues=np.ones(1),
+        total_variance=1.0,
+        energy=1.0,
+        spectrum=np.empty(0),
+    )

@@ -13,7 +13,7 @@ from eigenfaces.reading import images
 from eigenfaces.reading.entries import Entry
 from eigenfaces.report import fonts
 from eigenfaces.storage import result_files
-from eigenfaces.verdicts.thresholds import Verdict
+from eigenfaces.verdicts.verdict import Verdict
 
 _COLOURS = {Verdict.MATCH: "#1a7f37", Verdict.UNCERTAIN: "#b35900"}
 

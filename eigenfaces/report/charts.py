@@ -91,7 +91,7 @@ def distributions(
     for (name, scores), colour in ((true, BLUE), (false, ORANGE)):
         shares = np.histogram(scores.clip(edges[0], edges[-1]), edges)[0] / len(scores)
         axes.stairs(shares, edges, fill=True, alpha=0.55, color=colour, label=name)
-    for (name, value), style in zip(thresholds.items(), ("--", ":"), strict=True):
+    for (name, value), style in zip(thresholds.items(), ("--", ":"), strict=False):
         if np.isfinite(value):
             axes.axvline(
                 value, ymax=0.76, color="black", linestyle=style, linewidth=1.2, label=name

@@ -102,12 +102,12 @@ def _distributions(result: Result) -> Iterator[Picture]:
         draw = partial(charts.distributions, *claims, f"{result.recipe.distance} distance", marks)
         yield _chart(draw, "Distances", "From each probe to each person's nearest image.")
     if result.open_set_curve:
-        strangeness, members = result.probes.strangeness, result.members
-        match, unknown = np.median([each.thresholds or () for each in result.trials], axis=0)
-        marks = {"match up to here": match, "unknown from here": unknown}
-        probes = ("members", strangeness[members]), ("strangers", strangeness[~members])
-        draw = partial(charts.distributions, *probes, "strangeness", marks)
-        yield _chart(draw, "Verdicts", "The score behind the verdicts, with the median thresholds.")
+        chances, members = result.probes.stranger_chance, result.members
+        logs, rate = np.log10(chances.clip(1e-12)), result.recipe.false_accept
+        probes = ("members", logs[members]), ("strangers", logs[~members])
+        marks = {"match up to here": np.log10(rate)}
+        draw = partial(charts.distributions, *probes, "log₁₀ of the stranger chance", marks)
+        yield _chart(draw, "Verdicts", "The share of strangers that would come as close.")
 
 
 def _mistakes(detail: Detail) -> Iterator[list[dict[str, Any]]]:

@@ -96,6 +96,13 @@ def percent(share: float) -> str:
     return f"{min(share, 0.999) if share < 1 else share:.1%}"
 
 
+def chance(share: float | None) -> str:
+    """To two figures, and no finer than it was checked."""
+    if share is None:
+        return ""
+    return "<0.01%" if share < 1e-4 else f"{float(f'{100 * share:.2g}'):g}%"
+
+
 def distance(value: float) -> str:
     return f"{value:.0f}" if value >= 1000 else f"{value:.3f}" if value < 10 else f"{value:.1f}"
 

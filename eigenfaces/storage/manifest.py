@@ -5,17 +5,16 @@ The keys belong to the file. When a class changes they stay, or `migrations` gai
 
 from typing import Any, TypeAlias
 
+from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Kernel, Linear, RowWise, Subspace
 from eigenfaces.faces.face_set import Faces
+from eigenfaces.features import general
 from eigenfaces.features.extractor import Extractor
-from eigenfaces.features.outlines import FaceTest
 from eigenfaces.matching.metrics import Metric
 from eigenfaces.model.face_space import FaceSpace
 from eigenfaces.model.gallery import Gallery
 from eigenfaces.model.model import Model
-from eigenfaces.verdicts.judge import Judge
-from eigenfaces.verdicts.thresholds import Calibration
 
 # An object of the manifest. Its values are JSON's, arrays or `Blocks`.
 Node: TypeAlias = dict[str, Any]
@@ -23,30 +22,29 @@ Node: TypeAlias = dict[str, Any]
 # The keys of the parts whose classes take the same names.
 _RECIPE = (
     "method features metric energy components drop align mirror select keep pca_components "
-    "shrinkage neighbors kernel gamma degree size detect seed false_accept"
+    "shrinkage neighbors kernel gamma degree size detect seed false_accept general"
 )
 _PROJECTION = "mean basis eigenvalues total_variance energy spectrum"
 _KERNEL = "columns landmarks kernel_mean gamma degree"
-_FACE_TEST = "layout alien_below doubtful_below faint_below"
-_CALIBRATION = (
-    "images caveat rivals trial_gallery tail_share tail_start tail_scale tail_people "
-    "member_limit crowding"
-)
 
 
 def read(manifest: Node) -> Model:
-    return Model(
-        space=read_space(manifest["space"]),
-        gallery=read_gallery(manifest["gallery"]),
-        judge=read_judge(manifest["judge"]),
-    )
+    judge = manifest["judge"]
+    current = judge["version"] == general.version()
+    gallery = read_gallery(manifest["gallery"], judge["signatures"] if current else None)
+    model = Model(space=read_space(manifest["space"]), gallery=gallery)
+    if current:
+        return model
+    from eigenfaces.model import training  # A current model needs no training code.
+
+    return training.renewed(model)
 
 
 def write(model: Model) -> Node:
     return {
         "space": write_space(model.space),
         "gallery": write_gallery(model.gallery),
-        "judge": write_judge(model.judge),
+        "judge": {"version": general.version(), "signatures": model.signatures},
     }
 
 
@@ -55,10 +53,14 @@ def read_space(node: Node) -> FaceSpace:
     size = features["width"], features["height"]
     return FaceSpace(
         recipe=Recipe(**pick(node["recipe"], _RECIPE)),
-        extractor=Extractor(features["kind"], features["mirror"], *size, features["template"]),
+        framing=node["framing"],
+        extractor=Extractor(
+            features["kind"], features["mirror"], *size, features["template"], features["general"]
+        ),
         subspace=_read_subspace(node["subspace"]),
         metric=Metric(metric["name"], metric["whitening"], metric["runs"]),
         mean_face=node["mean_face"],
+        background=node["background"],
     )
 
 
@@ -72,10 +74,13 @@ def write_space(space: FaceSpace) -> Node:
             "width": extractor.width,
             "height": extractor.height,
             "template": extractor.template,
+            "general": extractor.general,
         },
         "subspace": _write_subspace(space.subspace),
         "metric": {"name": metric.name, "whitening": metric.whitening, "runs": metric.runs},
         "mean_face": space.mean_face,
+        "framing": space.framing,
+        "background": space.background,
     }
 
 
@@ -97,9 +102,14 @@ def _write_subspace(subspace: Subspace) -> Node:
     return {"type": "RowWise", **shared}
 
 
-def read_gallery(node: Node) -> Gallery:
+def read_gallery(node: Node, signatures: Blocks | None) -> Gallery:
     faces = Faces(
-        node["people"], node["sources"], node["digests"], node["pixels"], node["fingerprints"]
+        node["people"],
+        node["sources"],
+        node["digests"],
+        node["pixels"],
+        node["fingerprints"],
+        signatures,
     )
     return Gallery(
         faces=faces, codes=node["codes"], fitted=node["fitted"], enrolled=node["enrolled"]
@@ -116,22 +126,6 @@ def write_gallery(gallery: Gallery) -> Node:
         "codes": gallery.codes,
         "fitted": gallery.fitted,
         "enrolled": gallery.enrolled,
-    }
-
-
-def read_judge(node: Node) -> Judge:
-    return Judge(
-        face_test=FaceTest(**pick(node["face_test"], _FACE_TEST)),
-        calibration=Calibration(**pick(node["calibration"], _CALIBRATION)),
-        outlines=node["outlines"],
-    )
-
-
-def write_judge(judge: Judge) -> Node:
-    return {
-        "face_test": _node(judge.face_test, _FACE_TEST),
-        "calibration": _node(judge.calibration, _CALIBRATION),
-        "outlines": judge.outlines,
     }
 
 

@@ -5,11 +5,17 @@ from eigenfaces.storage.manifest import Node, pick
 
 
 def _from_1(old: Node) -> Node:
-    """Format 1 had the parts side by side, and neither fingerprints nor folders."""
+    """Format 1 had the parts side by side, and its judge knew no general space."""
+    plain = {
+        "recipe": old["recipe"] | {"general": False},
+        "extractor": old["extractor"] | {"general": 0},
+    }
     return {
-        "space": pick(old, "recipe extractor subspace metric mean_face"),
+        "space": pick(old, "subspace metric mean_face")
+        | plain
+        | {"framing": None, "background": 0},
         "gallery": old["faces"] | pick(old, "codes fitted enrolled") | {"fingerprints": None},
-        "judge": pick(old, "face_test calibration outlines"),
+        "judge": {"version": None, "signatures": None},
         "folders": [[None, len(old["fitted"])]],
     }
 

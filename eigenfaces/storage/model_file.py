@@ -32,9 +32,9 @@ def load(path: str, *, lazy: bool = False) -> Model:
         faces = model.gallery.faces
         if not lazy:
             faces = replace(faces, pixels=Blocks.collect(faces.pixels))
+        faces = replace(faces, signatures=faces.signatures and Blocks.collect(faces.signatures))
         gallery = replace(model.gallery, faces=faces, codes=Blocks.of(model.gallery.codes.whole()))
-        judge = replace(model.judge, outlines=Blocks.of(model.judge.outlines.whole()))
-    return replace(model, gallery=gallery, judge=judge)
+    return replace(model, gallery=gallery)
 
 
 @contextmanager

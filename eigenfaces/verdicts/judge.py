@@ -1,14 +1,127 @@
-"""What a comparison is worth."""
+"""What a comparison is worth, whatever recipe made it.
 
+Strangers who share a camera, a light or an expression score higher than others. So the level that
+their scores reach is predicted for each comparison, from terms that show such conditions.
+scripts/learn fits the weights, such that no camera it has lets in more strangers than it should.
+"""
+
+import json
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from eigenfaces.core.blocks import Blocks
-from eigenfaces.features.outlines import FaceTest
-from eigenfaces.verdicts.thresholds import Calibration
+import numpy as np
+
+from eigenfaces.core.arrays import Array, Floats, Integers, Mask
+from eigenfaces.detection.placement import NO_FACE_LIKENESS
+from eigenfaces.features.signatures import Signatures
+from eigenfaces.verdicts.templates import Templates
+from eigenfaces.verdicts.verdict import Verdict
+
+TAIL_POWER = 1.25  # Strangers' scores thin out a little faster than exponentially.
+# One person's photos agree this well only under one camera, so more shows nothing more.
+_STUDIO_AGREEMENT = 0.4
+_USUAL_LIKENESS, _USUAL_SCORE = 8.0, 0.035
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+class Judgement(NamedTuple):
+    """A value for each probe."""
+
+    scores: Floats  # against the person whom it was taken for
+    stranger_chances: Floats
+    verdicts: list[Verdict]
+
+
+@dataclass(frozen=True, eq=False)
 class Judge:
-    face_test: FaceTest
-    calibration: Calibration
-    outlines: Blocks  # a row for each gallery face
+    people: Templates
+    parts: int  # of the signatures
+    claims: int  # how many of the people, from the first, a probe may be; the rest only inform
+
+    def __call__(self, packed: Array, named: Integers, false_accept: float) -> Judgement:
+        """Judge probes' signatures, each of which was taken for a `named` person."""
+        probes, weights = Signatures.unpacked(packed), _weights()[str(self.parts)]
+        scores, rows = probes.codes @ self.people.directions.T, np.arange(len(packed))
+        own, claimed = scores[rows, named], scores[:, : self.claims]
+        terms = self.stranger_terms(probes, scores, named)
+        level = sum(weight * terms[name] for name, weight in weights["strangers"].items())
+        tails = tail(own, level, *weights["scale"])
+        # Each person in the gallery gives a stranger one more chance.
+        chances = np.minimum(1, self.claims * tails)
+        terms = self.member_terms(probes)
+        floors: Any = sum(weight * terms[name] for name, weight in weights["members"].items())
+        rules = {
+            Verdict.NO_FACE: self._is_no_face(probes),
+            Verdict.MATCH: (chances <= false_accept) & (own >= claimed.max(axis=1)),
+            Verdict.UNKNOWN: (claimed < floors[:, : self.claims]).all(axis=1),
+        }
+        verdicts = np.select(list(rules.values()), list(rules), Verdict.UNCERTAIN)
+        return Judgement(own, chances, list(map(Verdict, verdicts)))
+
+    def stranger_terms(self, probes: Signatures, scores: Floats, named: Integers) -> dict[str, Any]:
+        """What the level of strangers' scores is a weighted sum of, for each probe."""
+        people, count = self.people, scores.shape[1]
+        images, agreement = people.images[named], people.agreement[named]
+        # Photos that disagree cannot share much of a camera. A single photo may share all of it.
+        pairs = images * (images - 1)
+        shared = (pairs * agreement.clip(max=_STUDIO_AGREEMENT) + _STUDIO_AGREEMENT) / (pairs + 1)
+        rival_squares = (scores**2).sum(axis=1) - scores[np.arange(len(named)), named] ** 2
+        oddity = (probes.oddity + people.oddity[named]).clip(-0.4, 1.2)
+        likeness = np.minimum(probes.likeness, people.likeness[named]) / _USUAL_LIKENESS - 1
+        light = np.einsum("ij,ij->i", probes.light, people.light[named])
+        return {
+            "constant": np.ones(len(named)),
+            "agreement": agreement,
+            "averaging": agreement * _variety(people)[named],
+            "explained": people.explained[named],
+            "few rivals": shared / np.sqrt(count),
+            "rivals' scores": shared * np.sqrt((rival_squares + 2 * _USUAL_SCORE**2) / (count + 1)),
+            "oddity": shared * oddity,
+            "unexplained oddity": shared * oddity / np.sqrt(count),
+            "clearness": shared * likeness.clip(-0.75, 1),
+            "misfit": np.maximum(0, -0.75 - likeness.clip(-1.75)),
+            "same light": np.maximum(light, 0) ** 2,
+            "onlookers": np.full(len(named), 1 - self.claims / count),
+        }
+
+    def member_terms(self, probes: Signatures) -> dict[str, Any]:
+        """As `stranger_terms`, for a score that nearly all true probes pass. (probes, people)."""
+        people = self.people
+        variety, light = _variety(people), probes.light @ people.light.T
+        steady = variety * people.agreement
+        return {
+            "constant": 1.0,
+            "variety": variety,
+            "steadiness": steady,
+            "explained": people.explained,
+            "explained steadiness": people.explained * steady,
+            "same light": light,
+            "steady light": light * steady,
+            "clearness": np.minimum(probes.likeness[:, None] / _USUAL_LIKENESS, 1) * steady,
+            "oddity": probes.oddity[:, None].clip(0, 0.6) * steady,
+        }
+
+    def _is_no_face(self, probes: Signatures) -> Mask:
+        # A gallery of profiles, or of other things, has no likeness for its probes to lack.
+        least = min(NO_FACE_LIKENESS, 2 * float(np.median(self.people.likeness)) - 10)
+        no_face: Mask = (probes.likeness < least) | ~probes.codes.any(axis=1)
+        return no_face
+
+
+def tail(scores: Floats, level: Any, scale: float, growth: float) -> Floats:
+    """The share of single comparisons with strangers that score as high. It is Weibull's tail."""
+    heights = np.maximum(scores - level, 0) / np.exp(scale + growth * level)
+    shares: Floats = np.exp(-(heights.astype(np.float64) ** TAIL_POWER))
+    return shares
+
+
+def _variety(people: Templates) -> Floats:
+    """From 0, for one photo or a burst of frames, toward 1 for many photos that differ."""
+    variety: Floats = (1 - 1 / people.images) * (1 - people.agreement)
+    return variety
+
+
+@cache
+def _weights() -> Any:
+    return json.loads(Path(__file__).with_name("judge.json").read_bytes())

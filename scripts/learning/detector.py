@@ -3,7 +3,6 @@
 python detector.py PHOTOS FILE.npz
 """
 
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -166,7 +165,3 @@ def _ridge(features: Floats, targets: Array, penalty: float) -> Floats:
 
 def _scores(features: Floats, filters: Floats) -> Floats:
     return features @ filters[:-1] + filters[-1]
-
-
-if __name__ == "__main__":
-    np.savez_compressed(sys.argv[2], **learn(sorted(Path(sys.argv[1]).glob("*/*"))))

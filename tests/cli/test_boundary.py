@@ -87,8 +87,8 @@ def test_ctrl_c_after_the_commit_lets_the_command_finish(trained, monkeypatch, a
 def test_ctrl_c_before_the_commit_changes_nothing(trained, monkeypatch):
     remove, before = eigenfaces.Recognizer.remove, snapshot()
 
-    def interrupted(*given):
-        remove(*given)
+    def interrupted(*given, **options):
+        remove(*given, **options)
         signal.raise_signal(signal.SIGINT)
 
     monkeypatch.setattr(eigenfaces.Recognizer, "remove", interrupted)
@@ -102,11 +102,11 @@ def test_rows_are_printed_before_the_last_face_is_matched(
 ):
     match, batches = Model.match, []
 
-    def interrupted(*given):
+    def interrupted(*given, **options):
         batches.append(given)
         if len(batches) == 2:
             raise KeyboardInterrupt
-        return match(*given)
+        return match(*given, **options)
 
     monkeypatch.setattr(recognition, "_PIXELS_PER_BATCH", 4 * 20 * 24)
     monkeypatch.setattr(recognize, "_ANSWERS_PER_TABLE", 2)

@@ -42,7 +42,14 @@ def test_recognize_keeps_input_order_and_lists_distinct_people(trained):
     answers = records("recognize", "faces/p3/2.png", "faces/p1", "--top", 3)
     assert [each["person"] for each in answers] == ["p3", "p1", "p1", "p1", "p1"]
     first = answers[0]
-    assert first.keys() == {"probe", "verdict", "person", "distance", "candidates"}
+    assert first.keys() == {
+        "probe",
+        "verdict",
+        "person",
+        "distance",
+        "stranger_chance",
+        "candidates",
+    }
     assert first["candidates"][0]["image"] == first["probe"]
     assert Path(first["probe"]) == Path("faces/p3/2.png")
     assert len({each["person"] for each in first["candidates"]}) == 3

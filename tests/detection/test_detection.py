@@ -1,6 +1,5 @@
 """Finding, framing and cutting out faces."""
 
-import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,12 +9,8 @@ import pytest
 from PIL import Image
 from skimage import data
 
-from eigenfaces.detection import detector, registration
-from eigenfaces.detection.detector import Box, Framing
-from eigenfaces.detection.registration import Pose
-
-ORL_SIZE = (92, 112)
-WHOLE_BOX = Framing(0, 0, 1)
+from eigenfaces.detection import detector
+from eigenfaces.detection.detector import Box
 
 
 @pytest.fixture(scope="module")
@@ -39,19 +34,23 @@ def scene(size, *placed):
     return photo
 
 
+def boxes_in(grey):
+    return [face.box() for face in detector.detect(grey)]
+
+
 def centre(box):
     return box.x + box.width / 2, box.y + box.height / 2
 
 
 def test_the_astronaut_has_one_face(astronaut):
-    (box,) = detector.find_faces(astronaut)
+    (box,) = boxes_in(astronaut)
     assert centre(box) == pytest.approx((223, 117), abs=10)
     assert 80 < box.width < 120
     assert all(type(number) is int for number in box)
 
 
 def test_tight_crops_are_found(people):
-    counts = [len(detector.find_faces(Image.fromarray(face))) for face in people[:, 0]]
+    counts = [len(boxes_in(Image.fromarray(face))) for face in people[:, 0]]
     assert counts.count(1) >= 39
 
 
@@ -92,7 +91,7 @@ def test_small_faces_cheek_to_cheek_get_a_box_each(people):
 def test_a_group_gives_one_box_a_face(people):
     corners = [(100 + 300 * column, 200 + 400 * row) for column, row in np.ndindex(5, 2)]
     placed = [(face, *corner, 1.2) for face, corner in zip(people[:, 0], corners, strict=False)]
-    boxes = detector.find_faces(scene((1600, 1200), *placed))
+    boxes = boxes_in(scene((1600, 1200), *placed))
     cells = sorted((int(x - 100) // 300, int(y - 200) // 400) for x, y in map(centre, boxes))
     assert cells == list(np.ndindex(5, 2))
 
@@ -101,7 +100,7 @@ def test_a_group_gives_one_box_a_face(people):
 def test_the_main_face_is_large_and_central(people, middle, aside, first_x):
     face = people[0, 0]
     photo = scene((800, 600), (face, 354, 244, middle), (face, 20, 160, aside))
-    main, _ = detector.find_faces(photo)
+    main, _ = boxes_in(photo)
     assert centre(main)[0] == pytest.approx(first_x, abs=25)
 
 
@@ -109,20 +108,20 @@ def test_the_main_face_is_large_and_central(people, middle, aside, first_x):
 def test_blank_frames_and_noise_have_no_face(size):
     noise = np.random.default_rng(0).integers(0, 256, size[::-1], np.uint8)
     for frame in Image.fromarray(noise), *(Image.new("L", size, grey) for grey in (0, 128, 255)):
-        assert detector.find_faces(frame) == []
+        assert boxes_in(frame) == []
 
 
 @pytest.mark.parametrize("texture", [data.brick, data.grass, data.gravel])
 @pytest.mark.parametrize("size", [(92, 112), (250, 250), (512, 512), (1600, 1200)])
 def test_textures_have_no_face(texture, size):
-    assert detector.find_faces(Image.fromarray(texture()).resize(size)) == []
+    assert boxes_in(Image.fromarray(texture()).resize(size)) == []
 
 
 def test_threads_find_the_same_faces(people):
     photos = [scene((320, 240), (face, 5 * at, 60, 1)) for at, face in enumerate(people[:16, 0])]
     with ThreadPoolExecutor(4) as pool:
-        together = list(pool.map(detector.find_faces, photos))
-    assert together == [detector.find_faces(photo) for photo in photos]
+        together = list(pool.map(boxes_in, photos))
+    assert together == [boxes_in(photo) for photo in photos]
 
 
 def test_detection_needs_no_scipy():
@@ -130,7 +129,7 @@ def test_detection_needs_no_scipy():
 import sys
 from PIL import Image
 from eigenfaces.detection import detector
-detector.find_faces(Image.effect_noise((99, 99), 50))
+detector.detect(Image.effect_noise((99, 99), 50))
 assert not {"scipy", "skimage"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
@@ -141,74 +140,8 @@ def test_a_box_is_scaled_to_the_file_and_clipped():
     assert Box(-5, 60, 30, 30).within((100, 80), (200, 160)) == (0, 120, 50, 40)
 
 
-def test_a_crop_at_full_size_is_the_pixels_that_the_framing_names(astronaut):
-    face = detector.crop(astronaut, Box(100, 50, 40, 40), Framing(0.25, -0.5, 0.5), (10, 40))
-    np.testing.assert_array_equal(face, np.asarray(astronaut)[30:70, 125:135])
-
-
-def test_a_crop_past_the_edge_repeats_it(astronaut):
-    face = detector.crop(astronaut, Box(-10, 492, 30, 30), WHOLE_BOX, (30, 30))
-    expected = np.pad(np.asarray(astronaut)[492:, :20], ((0, 10), (10, 0)), "edge")
-    np.testing.assert_array_equal(face, expected)
-
-
-@pytest.mark.parametrize("tilt", [0, 0.3])
-def test_fine_stripes_do_not_alias(tilt):
-    stripes = Image.fromarray(np.tile(np.array([0, 255], np.uint8), (900, 450)))
-    face = registration.cut(stripes, Pose(450, 450, 333, 333, tilt), (32, 32))
-    assert abs(face - 127.5).max() < 4
-
-
-def test_a_quarter_turn_is_numpys(astronaut):
-    face = registration.cut(astronaut, Pose(220, 120, 60, 100, np.pi / 2), (60, 100))
-    assert abs(face - np.rot90(np.asarray(astronaut)[90:150, 170:270]).astype(int)).mean() < 2
-
-
-def test_a_learned_framing_follows_the_crops_and_survives_json(people):
-    whole = detector.learn_framing(people[:16, 0])
-    lower = detector.learn_framing(people[:16, 0, 20:])
-    assert lower.down - whole.down == pytest.approx(10 / 90, abs=0.04)
-    assert lower.span / whole.span == pytest.approx(np.sqrt(92 / 112), abs=0.05)
-    assert Framing(*json.loads(json.dumps(whole))) == whole
-
-
-def test_crops_without_faces_get_the_default_framing():
-    assert detector.learn_framing(np.zeros((3, 20, 20), np.uint8)) == detector.DEFAULT_FRAMING
-
-
-def test_registration_finds_where_a_known_face_was_pasted(people):
-    photo = scene((640, 480), (people[3, 0], 200, 100, 2))
-    start = Pose(292 + 15, 212 - 12, 184 * 1.1, 224 * 1.1, 0.1)
-    pose = registration.registered(photo, start, detector.learn_guides(people[:, 0]))
-    assert pose[:4] == pytest.approx((292, 212, 184, 224), abs=5)
-    assert pose.tilt == pytest.approx(0, abs=0.03)
-
-
-def test_blank_guides_and_photos_still_give_a_crop():
-    guides = detector.learn_guides(np.zeros((2, 112, 92), np.uint8))
-    face = detector.crop(Image.new("L", (50, 50), 7), Box(0, 0, 50, 50), WHOLE_BOX, (9, 5), guides)
-    np.testing.assert_array_equal(face, np.full((5, 9), 7, np.uint8), strict=True)
-
-
-def test_new_faces_in_photos_are_recognised_about_as_well_as_their_crops(people):
-    gallery, probes = people[:, :5].reshape(-1, 112, 92), people[:, 5]
-    framing, guides = detector.learn_framing(gallery[::6]), detector.learn_guides(gallery)
-
-    def from_photo(face, scale):
-        photo = scene((480, 400), (face, 150, 60, scale))
-        return detector.crop(photo, detector.find_faces(photo)[0], framing, ORL_SIZE, guides)
-
-    def correct(faces):
-        nearest = [
-            np.square(gallery - face.astype(np.float32)).sum((1, 2)).argmin() for face in faces
-        ]
-        return np.count_nonzero(np.array(nearest) // 5 == np.arange(len(people)))
-
-    assert correct(map(from_photo, probes, np.linspace(0.8, 2.8, 40))) >= correct(probes) - 2
-
-
 def test_the_main_face_of_a_news_photo_is_its_subject(public_sets):
     photos = sorted((public_sets / "lfw-photos").glob("*/*"))[::8]
-    mains = [detector.find_faces(Image.open(path).convert("L"))[:1] for path in photos]
+    mains = [boxes_in(Image.open(path).convert("L"))[:1] for path in photos]
     offsets = [np.hypot(*np.subtract(centre(box), 125)) for main in mains for box in main]
     assert np.count_nonzero(np.array(offsets) < 35) >= 0.98 * len(photos)

@@ -6,8 +6,8 @@ from PIL import Image
 from scipy import ndimage
 from skimage import exposure
 
-from eigenfaces.core import catalog
-from eigenfaces.features import alignment, descriptors, filters
+from eigenfaces.core import catalog, filters
+from eigenfaces.features import alignment, descriptors
 
 every_kind = pytest.mark.parametrize("kind", catalog.FEATURES)
 

@@ -180,7 +180,7 @@ class Gallery(RuleBasedStateMachine):
     @rule(name=names)
     def remove(self, name):
         left = {image: owner for image, owner in self.owners.items() if owner != name}
-        self.attempt(lambda each: each.remove(name), 2 <= len(left) < len(self.owners), left)
+        self.attempt(lambda each: each.remove(name), 1 <= len(left) < len(self.owners), left)
 
     @rule(old=names, new=names, merge=st.booleans())
     def rename(self, old, new, merge):

@@ -56,31 +56,48 @@ def blurred(images: Array, side: int, share: float) -> Floats:
 
 
 def squared(images: Array, side: int) -> Floats:
-    """Resample to side x side, anti-aliased."""
-    height, width = images.shape[-2:]
-    if height == width == side:
+    return resampled(images, side, side)
+
+
+def resampled(images: Array, height: int, width: int) -> Floats:
+    """At another size, anti-aliased."""
+    if images.shape[-2:] == (height, width):
         return images.astype(np.float32)
-    return separable(images, _triangle(height, side), _triangle(width, side))
+    return separable(images, *map(_triangle, images.shape[-2:], (height, width)))
 
 
-def edge_directions(faces: Array, side: int) -> Array:
-    """(n, side, side) complex: edge angles, doubled so that light from either side looks alike.
+def bilinear(images: Array, x: Floats, y: Floats) -> Array:
+    """Each image's values at its own points (n, points). Beyond the image, its edge repeats."""
+    count, height, width = images.shape
+    x, y = np.clip(x, 0, width - 1.001), np.clip(y, 0, height - 1.001)
+    left, top = np.floor(x), np.floor(y)
+    x -= left
+    y -= top
+    at = (top * width + left).astype(np.intp) + np.arange(count)[:, None] * (height * width)
+    flat = images.ravel()
+    upper, lower = flat.take(at), flat[width:].take(at)
+    upper += x * (flat[1:].take(at) - upper)
+    lower += x * (flat[width + 1 :].take(at) - lower)
+    values: Array = upper + y * (lower - upper)
+    return values
 
-    The length is the edge's strength against its surroundings.
+
+def gradient_histograms(images: Floats, cells: int, directions: int) -> Floats:
+    """(n, directions, cells, cells) for square images: dense SIFT, as square roots.
+
+    After Lowe (2004), and Arandjelović and Zisserman (2012).
     """
-    smooth = blurred(np.log(faces + np.float32(4)), 2 * side, 0.3 / side)
-    down, across = np.gradient(smooth, axis=(1, 2))
-    strength = np.sqrt(across * across + down * down) + 1e-6
-    surroundings = blurred(strength, side, 1 / 16)
-    surroundings += 0.2 * surroundings.mean(axis=(1, 2), keepdims=True) + 1e-4
-    real = blurred((across * across - down * down) / strength, side, 0.65 / side)
-    imaginary = blurred(2 * across * down / strength, side, 0.65 / side)
-    directions: Array = (real + np.complex64(1j) * imaginary) / surroundings
-    return directions
-
-
-def symmetric_mean(directions: Array) -> Array:
-    """The mean of edge directions and their mirror images."""
-    mean = directions.mean(axis=0)
-    symmetric: Array = (mean + mean[:, ::-1].conj()) / 2
-    return symmetric
+    count, side, _ = images.shape
+    difference = np.asarray(np.gradient(np.eye(side, dtype=np.float32), axis=0))
+    slopes = np.stack([images @ difference.T, difference @ images]).reshape(2, -1)
+    angles = np.arange(directions, dtype=np.float32) * (2 * np.pi / directions)
+    votes = np.column_stack([np.cos(angles), np.sin(angles)]) @ slopes
+    # A gradient votes for the directions within 1.4 steps of its own.
+    votes -= np.cos(1.4 * angles[1]) * np.sqrt(slopes[0] ** 2 + slopes[1] ** 2)
+    pool, around = gaussian(side, cells, 0.45 * side / cells), gaussian(cells, cells, 1.0)
+    votes = np.maximum(votes, 0, out=votes).reshape(directions, count, side, side)
+    pooled = separable(votes, pool, pool)
+    strength = separable(pooled.sum(axis=0), around, around)
+    strength += 0.3 * strength.mean(axis=(1, 2), keepdims=True) + 1e-4
+    roots: Floats = np.sqrt(pooled / strength).swapaxes(0, 1)
+    return roots

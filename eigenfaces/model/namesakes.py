@@ -1,0 +1,48 @@
+"""Noticing that one person seems to be filed under two names."""
+
+import numpy as np
+
+from eigenfaces.core.arrays import Integers
+from eigenfaces.core.blocks import Blocks
+from eigenfaces.core.linalg import unit_rows
+from eigenfaces.core.progress import log
+from eigenfaces.model.model import Model
+from eigenfaces.verdicts.judge import Judge
+from eigenfaces.verdicts.templates import Templates, sums_by_person
+
+_MOST_FACES = 1000  # of the latest, which bounds the time
+_PAIRS_TRIED, _ONLOOKERS, _FACES_EACH = 3, 6, 5
+_CHANCE = 0.002  # for a whole gallery
+
+
+def warn_of_two_names(model: Model, newest: int) -> None:
+    """Try the likeliest pairs that have a person of the `newest` faces."""
+    if model.space.framing is None:  # They are no faces that the judge knows.
+        return
+    faces = model.gallery.faces
+    latest = np.arange(len(faces))[-_MOST_FACES:]
+    people, labels = np.unique(faces.labels[latest], return_inverse=True)
+    signatures = model.signatures.select(latest).whole()
+    means = unit_rows(sums_by_person(Blocks.of(signatures), labels)[-1])
+    cosines = means @ means.T
+    new = np.isin(np.arange(len(people)), labels[-newest:])
+    ranked = np.argsort(-np.where(np.triu(new | new[:, None], 1), cosines, -1), axis=None)
+    for first, second in zip(*np.divmod(ranked[:_PAIRS_TRIED], len(people)), strict=True):
+        if first >= second or not (new[first] or new[second]):
+            continue
+        onlookers = [each for each in np.argsort(-cosines[first]) if each not in (first, second)]
+        shown = [_some(labels, person) for person in [first, *onlookers[:_ONLOOKERS]]]
+        gallery = Blocks.of(signatures[np.concatenate(shown)])
+        templates = Templates.of(gallery, np.repeat(np.arange(len(shown)), list(map(len, shown))))
+        probes = signatures[_some(labels, second)]
+        judge = Judge(templates, model.space.signature_parts, len(shown))
+        chances = judge(probes, np.zeros(len(probes), np.intp), _CHANCE).stranger_chances
+        if np.median(chances) * len(people) * new.sum() / len(shown) <= 2 * _CHANCE:
+            log.warning(
+                "%s and %s seem to be one person. If so, `rename` can merge them.",
+                *(faces.names[people[each]] for each in (first, second)),
+            )
+
+
+def _some(labels: Integers, person: int) -> Integers:
+    return np.flatnonzero(labels == person)[:_FACES_EACH]

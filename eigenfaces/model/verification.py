@@ -1,0 +1,103 @@
+"""Whether faces show the person in a reference, with no gallery to choose from."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from eigenfaces.core.arrays import Array, Pixels
+from eigenfaces.core.blocks import Blocks
+from eigenfaces.detection.detector import DEFAULT_SIZE, Box
+from eigenfaces.faces.cropping import Cropper, Pictures
+from eigenfaces.faces.face_set import Faces
+from eigenfaces.features.signatures import FULL, signatures, signatures_of, signed
+from eigenfaces.reading.entries import Entry
+from eigenfaces.verdicts.judge import Judge
+from eigenfaces.verdicts.templates import Templates, cohort_of
+from eigenfaces.verdicts.verdict import Verdict
+
+CROPPER = Cropper(DEFAULT_SIZE, Pictures.EITHER)
+
+_MOST_ONLOOKING_FACES = 150
+# Someone with a face this close to the reference may be its person, and must not count against it.
+_PERHAPS_THE_PERSON = 0.01
+
+
+class Sameness(StrEnum):
+    """The verdicts of `verify`. Each equals its text, such as `"same"`."""
+
+    SAME = "same"
+    UNCERTAIN = "uncertain"
+    DIFFERENT = "different"
+    NO_FACE = "no-face"
+    ERROR = "error"
+
+
+_WORDS = {Verdict.MATCH: Sameness.SAME, Verdict.UNKNOWN: Sameness.DIFFERENT}
+
+
+@dataclass(frozen=True)
+class Verification:
+    """The answer for one face, or for one image that gave none.
+
+    Attributes
+    ----------
+    probe : str
+        Where the image came from.
+    verdict : {"same", "uncertain", "different", "no-face", "error"}
+    distance : float or None
+        One minus the cosine with the reference, in the general face space.
+    stranger_chance : float or None
+        At most this share of strangers would come as close.
+    box : (x, y, width, height) or None
+        Where in the image the face was detected.
+    error : str or None
+        Why the image could not be read.
+    """
+
+    probe: str
+    verdict: Sameness
+    distance: float | None = None
+    stranger_chance: float | None = None
+    box: Box | None = None
+    error: str | None = None
+
+
+def judge_of(references: Pixels, gallery: Faces | None = None) -> Judge:
+    """A judge of one person. The people of a `gallery` show it what their camera shares."""
+    own = signatures(Blocks.of(references), FULL)
+    labels = np.zeros(len(references), np.intp)
+    alone = Judge(Templates.of(own, labels), FULL, 1)
+    if gallery is None:
+        return alone
+    faces = signed(gallery.select(cohort_of(gallery.labels, _MOST_ONLOOKING_FACES)), FULL)
+    others: Array = (faces.signatures or own).whole()
+    chances = alone(others, 0 * faces.labels, _PERHAPS_THE_PERSON).stranger_chances
+    kept = ~np.isin(faces.labels, faces.labels[chances <= _PERHAPS_THE_PERSON])
+    labels = np.append(labels, 1 + np.unique(faces.labels[kept], return_inverse=True)[1])
+    return Judge(Templates.of(own + Blocks.of(others[kept]), labels), FULL, 1)
+
+
+def verify(judge: Judge, entries: list[Entry], false_accept: float) -> Iterator[Verification]:
+    """An answer for each face, in input order."""
+    for entry, crops in zip(entries, replace(CROPPER, every_face=True).crop(entries), strict=True):
+        if crops.problem:
+            yield Verification(entry.source, Sameness.ERROR, error=crops.problem + ".")
+        elif not crops.faces:
+            yield Verification(entry.source, Sameness.NO_FACE)
+        else:
+            faces, boxes = zip(*crops.faces, strict=True)
+            yield from _judged(judge, entry.source, np.stack(faces), boxes, false_accept)
+
+
+def _judged(
+    judge: Judge, source: str, faces: Pixels, boxes: Iterable[Box | None], false_accept: float
+) -> Iterator[Verification]:
+    found = judge(signatures_of(faces, FULL), np.zeros(len(faces), np.intp), false_accept)
+    for box, score, chance, verdict in zip(boxes, *found, strict=True):
+        if verdict == Verdict.NO_FACE:
+            yield Verification(source, Sameness.NO_FACE, box=box)
+        else:
+            word = _WORDS.get(verdict, Sameness.UNCERTAIN)
+            yield Verification(source, word, max(0.0, 1 - float(score)), float(chance), box)

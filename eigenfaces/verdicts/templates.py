@@ -1,0 +1,69 @@
+"""What the judge knows of each person, and a probe's score against them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenfaces.core.arrays import Floats, Integers
+from eigenfaces.core.blocks import Blocks
+from eigenfaces.core.linalg import group_sums, unit_rows
+from eigenfaces.features.signatures import Signatures
+
+_RIDGE = 0.5  # Chosen on ORL, AR, Yale B and held-out people of LFW.
+_MOST_IN_COHORT = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Templates:
+    """A row for each person."""
+
+    directions: Floats  # unit; a probe's score is its code's cosine with one
+    explained: Floats  # the sine of the angle by which the other faces turned that direction
+    images: Integers
+    agreement: Floats  # the mean cosine between the person's own faces; 0 for a single one
+    likeness: Floats
+    oddity: Floats
+    light: Floats
+
+    @classmethod
+    def of(cls, signatures: Blocks, labels: Integers) -> "Templates":
+        """Each direction is the ridge regression that tells a person's faces from the others.
+
+        So what the gallery shares, such as a camera, drops out (Zhang, Yang and Feng 2011).
+        """
+        images = np.bincount(labels)
+        likeness, oddity, light, codes = sums_by_person(signatures, labels)
+        cohort = Signatures.unpacked(signatures.take(cohort_of(labels, _MOST_IN_COHORT))).codes
+        gram = cohort @ cohort.T + _RIDGE * np.eye(len(cohort), dtype=np.float32)
+        directions = unit_rows(codes - np.linalg.solve(gram, cohort @ codes.T).T @ cohort)
+        squares = np.einsum("ij,ij->i", codes, codes)
+        kept = np.einsum("ij,ij->i", codes, directions) ** 2 / np.maximum(squares, 1e-6)
+        return cls(
+            directions=directions,
+            explained=np.sqrt(np.maximum(1 - kept, 0)),
+            images=images,
+            agreement=np.maximum(squares - images, 0) / np.maximum(images * (images - 1), 1),
+            likeness=likeness[:, 0] / images,
+            oddity=oddity[:, 0] / images,
+            light=unit_rows(light),
+        )
+
+
+def sums_by_person(signatures: Blocks, labels: Integers) -> list[Floats]:
+    """A sum for each field of `Signatures`."""
+    totals: list[Floats] = []
+    start, people = 0, labels.max() + 1
+    for batch in signatures.batches(1024):
+        present, own = np.unique(labels[start : (start := start + len(batch))], return_inverse=True)
+        fields = [each.reshape(len(batch), -1) for each in Signatures.unpacked(batch)]
+        totals = totals or [np.zeros((people, each.shape[1]), np.float32) for each in fields]
+        for total, field in zip(totals, fields, strict=True):
+            total[present] += group_sums(field, own)[0]
+    return totals
+
+
+def cohort_of(labels: Integers, most: int) -> Integers:
+    """All the faces or, of too many, everyone's first, then everyone's second, and so on."""
+    by_person = np.argsort(labels, kind="stable")
+    places = np.arange(len(labels)) - np.searchsorted(labels[by_person], labels[by_person])
+    return np.sort(by_person[np.argsort(places, kind="stable")[:most]])

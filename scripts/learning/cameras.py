@@ -1,0 +1,48 @@
+"""Made-up light, lenses and crops for stacks of faces (n, height, width)."""
+
+import numpy as np
+
+from eigenfaces.core.filters import resampled
+from eigenfaces.detection.poses import pose_of
+
+Chance = np.random.Generator
+
+
+def in_stacks(work, *arrays: np.ndarray, size: int = 32) -> np.ndarray:
+    """`work` on a few rows at a time, which keeps its temporaries in the cache."""
+    starts = range(0, len(arrays[0]), size)
+    return np.concatenate([work(*(each[at : at + size] for each in arrays)) for at in starts])
+
+
+def relit(faces: np.ndarray, chance: Chance, *, alike: bool = False) -> np.ndarray:
+    """With another gamma and exposure, and half of them with a shadow; `alike`, all the same."""
+    shape = 1 if alike else len(faces), 1, 1
+    y, x = (np.indices(faces.shape[1:]) + 0.5) / np.reshape(faces.shape[1:], (2, 1, 1)) * 2 - 1
+    angle = chance.normal(0, 0.5, shape) + np.pi * chance.integers(0, 2, shape)
+    across = np.cos(angle) * x + np.sin(angle) * y - chance.normal(0, 0.25, shape)
+    shade = 0.5 + 0.5 * np.tanh(np.exp(chance.uniform(0, 3, shape)) * across)
+    depth = chance.random(shape) ** 0.5 * (chance.random(shape) < 0.5)
+    gamma, exposure = chance.lognormal(0, 0.3, shape), chance.lognormal(0, 0.35, shape)
+    levels = (faces.astype(np.float32) / 255) ** gamma.astype(np.float32)
+    return as_bytes(255 * levels * exposure * (1 - depth * shade))
+
+
+def degraded(faces: np.ndarray, chance: Chance, pixels: int, noise: float) -> np.ndarray:
+    """As a sensor that is `pixels` high would see them, at their own size."""
+    _, height, width = faces.shape
+    small = resampled(faces, pixels, round(pixels * width / height))
+    return as_bytes(resampled(small + chance.normal(0, noise, small.shape), height, width))
+
+
+def framings(count: int, chance: Chance, widest: float) -> np.ndarray:
+    """Crops against the face's square, from eyebrows-to-lips out to `widest`."""
+    size = chance.uniform(np.log(0.6), np.log(widest), count)
+    side = np.exp(size)
+    x = chance.normal(0, 0.05, count) * side
+    y = chance.normal(-0.02, 0.05, count) * side + 0.15 * (1 - side)
+    tilt, aspect = chance.normal(0, 0.12, count), chance.normal(-0.04, 0.07, count)
+    return pose_of(np.column_stack([x, y, size, tilt, aspect]))
+
+
+def as_bytes(levels: np.ndarray) -> np.ndarray:
+    return np.rint(levels.clip(0, 255)).astype(np.uint8)

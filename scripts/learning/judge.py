@@ -1,0 +1,235 @@
+"""Fits the judge's weights on galleries drawn from several cameras.
+
+The weights match as many members as they can, while no camera and no shape of gallery lets in more
+strangers than it should. Each real set is also left out once, to show how that carries over.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from eigenfaces.core.blocks import Blocks
+from eigenfaces.features.signatures import Signatures
+from eigenfaces.verdicts.judge import TAIL_POWER, Judge, tail
+from eigenfaces.verdicts.templates import Templates
+
+BURST = 0
+# For each rate of false accepts: the share of it to aim at, and its weight.
+_RATES = {0.1: (1.0, 0.3), 0.01: (0.7, 1.0), 0.001: (1.0, 0.15)}
+_UNKNOWN_MEMBERS = 0.013
+_GALLERIES = 12
+_MOST_PROBES = 150
+# What a member who is matched counts for. Photos from the wild are the hardest, and the commonest.
+_WORTH = {"lfw": 3, "orl": 1, "ar": 1, "yaleb": 0.5, "yale": 0.3, "faces94": 0.2}
+
+
+class Camera(NamedTuple):
+    name: str  # the set, then perhaps a slash and what was done to it
+    signatures: np.ndarray
+    labels: np.ndarray
+    bursts: dict[int, np.ndarray]  # for some faces, the signatures of near-identical frames
+
+    @property
+    def family(self) -> str:
+        return self.name.partition("/")[0]
+
+
+class Trials(NamedTuple):
+    """A row for each probe. Strangers and the members who rank first meet their best person."""
+
+    group: np.ndarray  # of the camera and the gallery's shape
+    member: np.ndarray
+    right: np.ndarray
+    claims: np.ndarray
+    best: np.ndarray
+    stranger_terms: np.ndarray
+    own: np.ndarray  # a member's score with their own person; a stranger's best
+    member_terms: np.ndarray
+
+
+def learn(cameras: list[Camera], parts: int) -> dict[str, object]:
+    groups, rows = [], []
+    for camera, shape, galleries in _galleries(cameras):
+        tried = [_tried(len(groups), parts, *gallery) for gallery in galleries]
+        rows += [each for each, _ in tried]
+        groups.append((camera, shape))
+    trials, (stranger_names, member_names) = (
+        Trials(*map(np.concatenate, zip(*rows, strict=True))),
+        tried[0][1],
+    )
+    families = np.array([camera.family for camera, _ in groups])
+    worth = np.array([_WORTH[c.family] * (2 if s.endswith("x5") else 1) for c, s in groups])
+    worth = worth / np.array([np.sum(families == family) for family in families])
+
+    def fitted(used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        some = Trials(*(column[used[trials.group]] for column in trials))
+        return _fit_strangers(some, worth), _fit_members(some, worth)
+
+    strangers, members = fitted(np.ones(len(groups), bool))
+    print(f"With {parts} of the parts, in %: members and strangers matched, then unknown.")
+    for family in dict.fromkeys(families):
+        # LFW is never left out, as nothing else is like it.
+        weights = (strangers, members) if family == "lfw" else fitted(families != family)
+        _report(trials, groups, family, *weights)
+    return {
+        "strangers": dict(zip(stranger_names, strangers[:-2].round(4).tolist(), strict=True)),
+        "scale": strangers[-2:].round(4).tolist(),
+        "members": dict(zip(member_names, members.round(4).tolist(), strict=True)),
+    }
+
+
+def _galleries(cameras: list[Camera]) -> Iterator[tuple[Camera, str, list]]:
+    """Galleries of one camera; with a newcomer from another; and with onlookers, for `verify`."""
+    chance = np.random.default_rng(0)
+    for camera in cameras:
+        others = [each for each in cameras if each.family != camera.family]
+        for people, each in ((n, k) for n in (1, 4, 30) for k in (1, 2, 5, BURST)):
+            count = _GALLERIES * (3 if people == 1 else 1)
+            drawn = [(*_drawn(camera, people, each, chance), None) for _ in range(count)]
+            yield camera, f"{people}x{each or 'b'}", drawn
+        for each, kind in ((1, "mix"), (5, "mix"), (1, "verify")):
+            drawn = []
+            for _ in range(3 * _GALLERIES):
+                crowd = chance.choice([3, 30]), chance.choice([1, 5])
+                if kind == "verify" and chance.random() < 0.5:
+                    faces, probes, truth = _drawn(camera, crowd[0], crowd[1], chance)
+                    faces, kept = [faces[0][:1], *faces[1:]], truth <= 0
+                    drawn.append((faces, probes[kept], truth[kept], 1))
+                    continue
+                faces, probes, truth = _drawn(camera, 1, each, chance)
+                faces += _drawn(others[chance.integers(len(others))], *crowd, chance)[0]
+                drawn.append((faces, probes, truth, 1 if kind == "verify" else None))
+            yield camera, f"{kind}x{each}", drawn
+
+
+def _drawn(camera: Camera, people: int, each: int, chance: np.random.Generator) -> tuple:
+    """Each person's signatures, the probes', and whose those are: -1 for a stranger."""
+    ready = np.unique(camera.labels[list(camera.bursts)])
+    chosen = chance.choice(ready, min(people, len(ready) * 3 // 4), replace=False)
+    faces, probes, truth = [], [], []
+    for place, person in enumerate(chosen):
+        own = chance.permutation(np.flatnonzero(camera.labels == person))
+        if each == BURST:
+            own = np.array(sorted(own, key=lambda face: face not in camera.bursts))
+        faces.append(camera.bursts[own[0]] if each == BURST else camera.signatures[own[:each]])
+        rest = own[max(each, 1) :][: 2 if people > 5 else 5]
+        probes += list(rest)
+        truth += [place] * len(rest)
+    strangers = chance.permutation(np.flatnonzero(~np.isin(camera.labels, chosen)))[:_MOST_PROBES]
+    return faces, camera.signatures[[*probes, *strangers]], np.array(truth + [-1] * len(strangers))
+
+
+def _tried(group: int, parts: int, faces: list, packed, truth, claims: int | None) -> tuple:
+    labels = np.repeat(np.arange(len(faces)), list(map(len, faces)))
+    judge = Judge(
+        Templates.of(Blocks.of(np.concatenate(faces)), labels), parts, claims or len(faces)
+    )
+    probes, rows = Signatures.unpacked(packed), np.arange(len(packed))
+    scores = probes.codes @ judge.people.directions.T
+    best = scores[:, : judge.claims].argmax(axis=1)
+    own = np.where(truth < 0, best, truth)
+    strangers, members = judge.stranger_terms(probes, scores, best), judge.member_terms(probes)
+    trials = Trials(
+        np.full(len(rows), group),
+        truth >= 0,
+        best == truth,
+        np.full(len(rows), judge.claims),
+        scores[rows, best],
+        np.column_stack(list(strangers.values())),
+        scores[rows, own],
+        np.column_stack([np.broadcast_to(t, scores.shape)[rows, own] for t in members.values()]),
+    )
+    return trials, (list(strangers), list(members))
+
+
+def _contest(group: np.ndarray, wanted: np.ndarray, barred: np.ndarray, near, worth: np.ndarray):
+    """A loss over margins: less for each `wanted` row above 0, and more for each group that has too
+    many `barred` rows there. It takes only the rows that it returns: those `near` enough to matter.
+    """
+    size, rows = len(worth), np.flatnonzero(near)
+    worth = worth / worth[np.unique(group)].sum()
+    gains = worth / np.bincount(group, near & ~barred, size).clip(1)
+    gains = (gains[group] * wanted)[rows].astype(np.float32)
+    risks = (barred / np.bincount(group, barred, size).clip(1)[group])[rows].astype(np.float32)
+    group = group[rows]
+
+    def loss(margins: np.ndarray, most: float) -> tuple[float, np.ndarray]:
+        # The steps are softened, so that each margin has a slope.
+        passed, slipped = (0.5 + 0.5 * np.tanh(steepness * margins) for steepness in (20, 80))
+        shares = np.bincount(group, slipped * risks, size) + 1e-9
+        excess = np.log(shares / most).clip(0)
+        pulls = (0.06 * excess / shares).astype(np.float32)[group] * risks
+        slopes = 160 * pulls * slipped * (1 - slipped) - 40 * gains * passed * (1 - passed)
+        return 0.03 * excess @ excess - gains @ passed, slopes
+
+    return rows, loss
+
+
+def _minimised(loss, terms: np.ndarray, start: list[float]) -> np.ndarray:
+    """`loss` has a weight for each term, the constant first, and perhaps further arguments."""
+    extra = len(start) - 1
+    units = np.concatenate([[0.05], 0.05 / terms.std(axis=0)[1:].clip(1e-3), [1.0, 2.0][:extra]])
+    first = np.concatenate([start[:1], np.zeros(terms.shape[1] - 1), start[1:]])
+    held = np.isin(np.arange(len(units)), np.arange(1, terms.shape[1])) * 1e-3  # A slight ridge.
+
+    def scaled(steps: np.ndarray) -> tuple[float, np.ndarray]:
+        value, slopes = loss(first + steps * units)
+        return value + held @ steps**2, slopes * units + 2 * held * steps
+
+    found = minimize(scaled, 0 * first, jac=True, method="L-BFGS-B", options={"maxiter": 120})
+    return first + found.x * units
+
+
+def _fit_strangers(trials: Trials, worth: np.ndarray) -> np.ndarray:
+    near = trials.member.copy()
+    for group in np.unique(trials.group):
+        strangers = np.flatnonzero((trials.group == group) & ~trials.member)
+        near[strangers[np.argsort(-trials.best[strangers])[: len(strangers) // 5]]] = True
+    rows, contest = _contest(trials.group, trials.right, ~trials.member, near, worth)
+    terms, best = trials.stranger_terms[rows].astype(np.float32), trials.best[rows]
+    rarities = {r: np.log(trials.claims[rows] / r, dtype="f4") ** (1 / TAIL_POWER) for r in _RATES}
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        *linear, scale, growth = weights.astype(np.float32)
+        level, total, slopes = terms @ linear, 0.0, 0 * weights
+        scales = np.exp((scale + growth * level).clip(-9, 1))
+        for rate, (aim, share) in _RATES.items():
+            height = scales * rarities[rate]
+            value, slope = contest(best - level - height, rate * aim)
+            along = [slope @ height, slope @ (height * level)]
+            slopes -= share * np.append((slope * (1 + growth * height)) @ terms, along)
+            total += share * value
+        return total, slopes
+
+    return _minimised(loss, terms, [0.1, -3.0, 0.0])
+
+
+def _fit_members(trials: Trials, worth: np.ndarray) -> np.ndarray:
+    near = trials.member | (np.arange(len(trials.own)) % 8 == 0)
+    rows, contest = _contest(trials.group, ~trials.member, trials.member, near, worth)
+    terms, own = trials.member_terms[rows].astype(np.float32), trials.own[rows]
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        value, slope = contest(terms @ weights.astype(np.float32) - own, _UNKNOWN_MEMBERS)
+        return value, slope @ terms
+
+    return _minimised(loss, terms, [0.0])
+
+
+def _report(trials: Trials, groups: list, family: str, strangers, members) -> None:
+    level = trials.stranger_terms @ strangers[:-2]
+    matched = trials.claims * tail(trials.best, level, *strangers[-2:]) <= 0.01
+    unknown = trials.own < trials.member_terms @ members
+    lines: dict[str, list[str]] = {}
+    for group, (camera, shape) in enumerate(groups):
+        if camera.family == family and not shape.endswith("x2"):
+            own, other = ((trials.group == group) & (trials.member == kind) for kind in (1, 0))
+            shares = (matched & trials.right)[own], matched[other], unknown[own], unknown[other]
+            cell = "{} {:.0f}/{:.1f}/{:.1f}/{:.0f}".format(
+                shape, *(100 * each.mean() for each in shares)
+            )
+            lines.setdefault(camera.name, []).append(cell.ljust(19))
+    for name, cells in lines.items():
+        print(name.ljust(14), *cells)

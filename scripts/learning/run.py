@@ -1,0 +1,70 @@
+"""Learn all that the package ships: the detector, placement, the general space and the judge.
+
+Arrays are learned from `lfw-others` alone. The other public sets only set the judge's few weights.
+Each step needs those before it, and writes its file into the package.
+"""
+
+import argparse
+import hashlib
+import json
+from pathlib import Path
+
+import detector
+import judge
+import numpy as np
+import placement
+import sets
+import space
+
+from eigenfaces.features.general import PARTS
+from eigenfaces.features.signatures import FULL, QUICK
+
+PACKAGE = Path(__file__).parents[2] / "eigenfaces"
+STEPS = ("detector", "placement", "space")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("scripts/learn", description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with the public sets")
+    parser.add_argument("--from", dest="first", choices=STEPS, default=STEPS[0])
+    given = parser.parse_args()
+    steps, folder = STEPS[STEPS.index(given.first) :], given.data / "lfw-others"
+    if "detector" in steps:
+        arrays = detector.learn(sorted(folder.glob("*/*.jpg")))
+        np.savez(PACKAGE / "detection/detector.npz", **arrays)
+    photos, labels = sets.read(folder)
+    if "placement" in steps:
+        np.savez(PACKAGE / "detection/placement.npz", **placement.learn(photos))
+    measures = space.measured(photos)
+    arrays = space.packed(space.learn(measures, labels, labels >= 0), measures.crops)
+    np.savez(PACKAGE / "features/general.npz", version=_version(arrays), **arrays)
+
+    # The judge must meet people whom the space has not seen, so it gets a space without some.
+    counts = np.bincount(labels)
+    held = np.flatnonzero(counts >= sets.FEWEST_PHOTOS), np.flatnonzero(counts == 1)[::10]
+    held = np.isin(labels, np.concatenate(held))
+    lfw = photos[held], measures.crops[held], labels[held]
+    cameras = sets.cameras(given.data, lfw, space.learn(measures, labels, ~held))
+    weights = {
+        parts: judge.learn([_cut(c, parts) for c in cameras], parts) for parts in (QUICK, FULL)
+    }
+    (PACKAGE / "verdicts/judge.json").write_text(json.dumps(weights, indent=2) + "\n")
+
+
+def _cut(camera: judge.Camera, parts: int) -> judge.Camera:
+    width = camera.signatures.shape[1] - sum(part.length for part in PARTS[parts:])
+    bursts = {face: frames[:, :width] for face, frames in camera.bursts.items()}
+    return camera._replace(signatures=camera.signatures[:, :width], bursts=bursts)
+
+
+def _version(arrays: dict[str, np.ndarray]) -> str:
+    digest = hashlib.sha256(repr(PARTS).encode())
+    for file in sorted(PACKAGE.glob("detection/*.npz")):
+        digest.update(file.read_bytes())
+    for array in arrays.values():
+        digest.update(array.tobytes())
+    return digest.hexdigest()[:12]
+
+
+if __name__ == "__main__":
+    main()
