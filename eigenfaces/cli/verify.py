@@ -31,8 +31,8 @@ def command(
     answers = eigenfaces.verify(reference, probes, model=model, false_accept=false_accept)
     keys = ["probe", "verdict", "distance", "stranger_chance"]
     if output_format == "json":
-        records = map(asdict, answers)
-        output.as_json(*({k: v for k, v in r.items() if v or k in keys} for r in records))
+        for record in map(asdict, answers):
+            output.as_json({key: value for key, value in record.items() if value or key in keys})
     elif output_format == "csv":
         rows = ([*map(vars(a).get, keys), *(a.box or [None] * 4), a.error] for a in answers)
         output.as_csv([*keys, "x", "y", "width", "height", "error"], rows)

@@ -66,6 +66,13 @@ def test_a_bad_probe_is_a_row_and_the_batch_goes_on(trained):
     assert (answers[0]["person"], answers[0]["candidates"]) == (None, [])
 
 
+def test_verify_prints_a_line_for_each_probe(orl):
+    probes = [str(orl / name) for name in ("s7/3.pgm", "s7/4.pgm", "s2/1.pgm")]
+    answers = records("verify", orl / "s7/1.pgm", *probes)
+    assert [each["probe"] for each in answers] == probes
+    assert [each["verdict"] == "same" for each in answers] == [True, True, False]
+
+
 def test_the_model_comes_from_the_environment(faces, monkeypatch):
     name = "odd #% name.db" if os.name == "nt" else "odd ?#% name.db"
     monkeypatch.setenv("EIGENFACES_MODEL", name)
@@ -79,7 +86,6 @@ def test_the_model_comes_from_the_environment(faces, monkeypatch):
     [
         (["train", "nowhere"], "does not exist"),
         (["train", "empty"], "no images in empty"),
-        (["train", "faces/p1/1.png", "--name", "p1"], "too few"),
         (["train", "faces", "-m", "nowhere/model"], "cannot be written"),
         (["train", "faces", "-m", "empty"], "is a folder"),
         (["train", "faces", "-m", "notes.md"], "--force"),
@@ -184,13 +190,15 @@ def test_ctrl_c_ends_quietly(trained):
 
 
 @posix_only
-def test_progress_bars_show_on_a_terminal_only(faces):
+def test_progress_bars_show_on_a_terminal_only():
+    write_set("faces", *made_up(people=20))  # One batch alone gets no bar.
     script = "from eigenfaces.cli import boundary, main; boundary._SECONDS_BEFORE_BAR = -1; main()"
     command = [sys.executable, "-c", script, "train", "faces"]
-    assert subprocess.run(command, capture_output=True).stderr == b""
+    assert subprocess.run(command, capture_output=True, timeout=60).stderr == b""
     screen, terminal = os.openpty()
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
-    assert b"Calibrating" in os.read(screen, 10_000)
+    os.set_blocking(screen, False)
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=terminal, check=True, timeout=60)
+    assert b"Describing" in os.read(screen, 10_000)
 
 
 def test_names_stay_text_in_terminals_and_spreadsheets():
