@@ -3,11 +3,13 @@
 Training code is imported only where it is called, so that `recognize` starts quickly.
 """
 
+import math
 import os
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sized
 from copy import copy
+from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeGuard, Unpack
 
 import numpy as np
@@ -26,7 +28,7 @@ from eigenfaces.faces.labelled import Labels, ReadOptions
 from eigenfaces.model import recognition
 from eigenfaces.model.model import Model
 from eigenfaces.model.recognition import Recognition
-from eigenfaces.reading import images
+from eigenfaces.reading import images, video
 from eigenfaces.reading.entries import Entry
 from eigenfaces.reading.finder import Data, Path
 
@@ -65,12 +67,13 @@ class Recognizer:
         false_accept: float | None = None,
         exclude: str | Iterable[str] = (),
         annotate: Path | None = None,
+        every: float = video.EVERY,
     ) -> list[Recognition]:
         """An answer for each face, in input order. An unreadable image gives an `error` answer.
 
         Parameters
         ----------
-        probes : path, image, array of shape (n, height, width), or several of these
+        probes : path, image, video, array of shape (n, height, width), or several of these
         top : int
             How many of the nearest people to list.
         detect : bool, optional
@@ -83,6 +86,8 @@ class Recognizer:
             Globs for files to leave out.
         annotate : path, optional
             A folder for copies of the photos, with their detected faces named.
+        every : float
+            The seconds between the frames of a video that are looked at; 0 takes them all.
 
         Examples
         --------
@@ -98,6 +103,7 @@ class Recognizer:
             false_accept=false_accept,
             exclude=exclude,
             annotate=annotate,
+            every=every,
         )
         # A copy holds no faces for a notebook to show, which keeps a long list small.
         return [each if at < _ANSWERS_WITH_FACES else copy(each) for at, each in enumerate(answers)]
@@ -112,12 +118,13 @@ class Recognizer:
         false_accept: float | None = None,
         exclude: str | Iterable[str] = (),
         annotate: Path | None = None,
+        every: float = video.EVERY,
     ) -> Iterator[Recognition]:
         """The answers of `recognize` as they are found, in bounded memory.
 
         Parameters
         ----------
-        probes, top, detect, closed_set, false_accept, exclude, annotate
+        probes, top, detect, closed_set, false_accept, exclude, annotate, every
             As for `recognize`. If `probes` is a generator, which may be endless, each of its
             items is answered before the next is asked for.
 
@@ -130,7 +137,10 @@ class Recognizer:
         model, top, closed_set = self.model, checked("top", top), checked("closed_set", closed_set)
         if false_accept is not None and checked("false_accept", false_accept) and closed_set:
             raise UsageError("`false_accept` does not apply with `closed_set=True`.")
+        if isinstance(every, bool) or not (isinstance(every, Real) and 0 <= every < math.inf):
+            raise UsageError(f"`every` must be 0 or more seconds, not {every!r:.40}.")
         cropper = _cropper(model, detect, every_face=True)
+        watcher = cropper if detect is not None else _cropper(model, True, every_face=True)
         if annotate is not None and not cropper.detects:
             raise UsageError("`annotate` draws detected faces, so it needs `detect=True`.")
         finder = arguments.reading({"exclude": exclude}, self._path).finder(model.space.size)
@@ -139,7 +149,9 @@ class Recognizer:
             entries = finder.arriving(map(self._completed, probes))
         else:
             entries = finder.probes(self._completed(probes))
-        answered = recognition.recognize(model, entries, cropper, top, closed_set, false_accept)
+        answered = recognition.recognize(
+            model, entries, cropper, watcher, float(every), top, closed_set, false_accept
+        )
         if annotate is not None:
             from eigenfaces.report import annotation
 

@@ -18,7 +18,7 @@ from eigenfaces.cli import boundary, options, output
 def command(
     data: tuple[str, ...], path: str, no_refit: bool, output_format: str, **choices: Any
 ) -> None:
-    """Add people, or more images of someone.
+    """Add people, or more images of someone. A video gives a few varied frames.
 
     \b
     Example:

@@ -1,5 +1,7 @@
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+import sys
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -17,15 +19,24 @@ _MEANINGS = {
 }
 _CSV_KEYS = (
     *("probe", "verdict", "person", "rank", "nearest", "distance", "image"),
-    *("x", "y", "width", "height", "error", "stranger_chance"),
+    *("x", "y", "width", "height", "error", "stranger_chance", "frame", "time", "track"),
 )
 _ANSWERS_PER_TABLE = 500
 
 
 @click.command("recognize", cls=options.Command)
-@click.argument("probes", metavar="PROBE...", nargs=-1, required=True, callback=options.expanded)
+@click.argument("probes", metavar="PROBE...", nargs=-1, callback=options.expanded)
 @options.model
 @click.option("--top", type=int, default=1, metavar="K", help="List the K nearest people.")
+@click.option(
+    "--every", type=float, metavar="SECONDS", help="Look at a video this often. [default: 0.25]"
+)
+@click.option(
+    "--paths-from",
+    type=click.File(encoding="utf-8-sig", errors="surrogateescape"),
+    metavar="FILE|-",
+    help="Answer each line's path as it arrives.",
+)
 @options.detect
 @click.option("--annotate", metavar="FOLDER", help="Save the photos there, with faces named.")
 @click.option("--closed-set", is_flag=True, help="Always name the nearest person.")
@@ -33,39 +44,72 @@ _ANSWERS_PER_TABLE = 500
 @options.exclude
 @options.scheduler
 @options.output_format
-def command(probes: tuple[str, ...], path: str, output_format: str, **choices: Any) -> None:
-    """Say who is in each image.
+def command(
+    probes: tuple[str, ...],
+    paths_from: IO[str] | None,
+    path: str,
+    output_format: str,
+    **choices: Any,
+) -> None:
+    """Say who is in each image or video.
 
-    PROBE is an image, a folder, an archive or a list.
+    PROBE is an image, a video, a folder, an archive or a list, or - for standard input.
 
     \b
     Example:
       eigenfaces recognize probe.pgm
       eigenfaces recognize ./unsorted --top 3 --format csv
     """
-    answers, failed = eigenfaces.load(path, lazy=True).stream(probes, **choices), False
-    per_page = _ANSWERS_PER_TABLE if output_format == "table" else 1
-    for number, page in enumerate(iter(lambda: list(islice(answers, per_page)), [])):
+    from eigenfaces.model.tracking import appearances
+
+    given = _given(probes, paths_from)
+    choices = {name: value for name, value in choices.items() if value is not None}
+    answers, failed = eigenfaces.load(path, lazy=True).stream(given, **choices), False
+    if output_format == "table":
+        lines = appearances(answers)
+        per_page = 1 if paths_from or "-" in probes else _ANSWERS_PER_TABLE
+        for number, page in enumerate(iter(lambda: list(islice(lines, per_page)), [])):
+            boundary.wipe_bar()
+            shown = table([line.answer for line in page], [line[1:] for line in page])
+            if per_page == 1:  # The lines of a stream share one heading.
+                click.echo(shown._replace(note="").as_text().split("\n", min(number, 1))[-1])
+            else:
+                click.echo(("\n" if number else "") + shown.as_text())
+            failed |= output.report_errors(line.answer for line in page)
+    for number, answer in enumerate(answers):
         boundary.wipe_bar()
         if output_format == "json":
-            output.as_json(_record(*page))
-        elif output_format == "csv":
-            heading, rows = as_csv(_CSV_KEYS, _csv_rows(*page)).split("\n", 1)
-            click.echo(rows if number else f"{heading}\n{rows}", nl=False)
+            output.as_json(_record(answer))
         else:
-            click.echo(("\n" if number else "") + table(page).as_text())
-        failed |= output.report_errors(page)
+            heading, rows = as_csv(_CSV_KEYS, _csv_rows(answer)).split("\n", 1)
+            click.echo(rows if number else f"{heading}\n{rows}", nl=False)
+        failed |= output.report_errors([answer])
     if failed:
         raise click.exceptions.Exit(1)
 
 
-def table(answers: list["Recognition"]) -> Table:
+def _given(probes: tuple[str, ...], paths_from: IO[str] | None) -> Iterable[Any]:
+    """The probes, and then each line of `paths_from` when it arrives."""
+    if not (probes or paths_from):
+        raise click.UsageError("Missing argument 'PROBE...'.")
+    if probes.count("-") + (getattr(paths_from, "name", "") == "<stdin>") > 1:
+        raise click.UsageError("Standard input can be read only once. Give - once.")
+    given = [sys.stdin.buffer if probe == "-" else probe for probe in probes]
+    if paths_from is None:
+        return given
+    return chain(given, (line.rstrip("\r\n") for line in paths_from if line.strip()))
+
+
+def table(answers: list["Recognition"], spans: Sequence[tuple[float | None, ...]] = ()) -> Table:
+    """`spans` has the first and the last time of each answer that is from a video."""
+    times = ["time"] if any(start is not None for start, _ in spans) else []
     boxes = ["box"] if any(answer.box for answer in answers) else []
     rows = []
-    for answer in answers:
+    for answer, (start, end) in zip(answers, spans or [(None, None)] * len(answers), strict=True):
         box = output.place(answer.box)
         lead = [
             answer.probe,
+            *("" if start is None else f"{start:.2f}-{end:.2f} s" for _ in times),
             *(box for _ in boxes),
             answer.verdict.value,
             chance(answer.stranger_chance),
@@ -78,6 +122,7 @@ def table(answers: list["Recognition"]) -> Table:
     note = "\n".join(f"{name}: {meaning}" for name, meaning in _MEANINGS.items() if name in seen)
     headings = [
         "probe",
+        *times,
         *boxes,
         "verdict",
         "stranger chance",
@@ -89,7 +134,7 @@ def table(answers: list["Recognition"]) -> Table:
 
 
 def _record(answer: "Recognition") -> dict[str, Any]:
-    extras = {"box": answer.box, "error": answer.error}
+    extras = {key: getattr(answer, key) for key in ("box", "error", "frame", "time", "track")}
     return {
         "probe": answer.probe,
         "verdict": answer.verdict,
@@ -97,14 +142,12 @@ def _record(answer: "Recognition") -> dict[str, Any]:
         "distance": answer.distance,
         "stranger_chance": answer.stranger_chance,
         "candidates": [each._asdict() for each in answer.candidates],
-        **{key: value for key, value in extras.items() if value},
+        **{key: value for key, value in extras.items() if value is not None},
     }
 
 
 def _csv_rows(answer: "Recognition") -> list[list[Any]]:
     lead = [answer.probe, answer.verdict.value, answer.person]
     ranked = [[rank, *each] for rank, each in enumerate(answer.candidates, 1)] or [[None] * 4]
-    return [
-        [*lead, *each, *(answer.box or [None] * 4), answer.error, answer.stranger_chance]
-        for each in ranked
-    ]
+    rest = [answer.error, answer.stranger_chance, answer.frame, answer.time, answer.track]
+    return [[*lead, *each, *(answer.box or [None] * 4), *rest] for each in ranked]

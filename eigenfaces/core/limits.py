@@ -7,6 +7,7 @@ from pathlib import Path
 from eigenfaces.errors import LimitError
 
 MAX_IMAGE_PIXELS = 150_000_000
+MAX_FRAME_PIXELS = 36_000_000  # 8K video
 MAX_FILE_BYTES = 1 << 30
 MAX_FACE_PIXELS = 1024 * 1024
 MAX_ARCHIVE_BYTES = 16 << 30

@@ -2,12 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
+from PIL import Image
 
-from eigenfaces.core.arrays import Integers, Pixels
+from eigenfaces.core.arrays import Floats, Integers, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.limits import require_memory
 from eigenfaces.core.progress import log
@@ -15,6 +17,7 @@ from eigenfaces.core.text import some_of
 from eigenfaces.errors import DamagedImagesError, InputError
 from eigenfaces.faces.cropping import (
     CAMERA_PIXELS,
+    RIVALS,
     Cropper,
     Crops,
     Pictures,
@@ -22,20 +25,33 @@ from eigenfaces.faces.cropping import (
     warn_of_photos,
 )
 from eigenfaces.faces.face_set import Faces, digests_of
-from eigenfaces.reading.entries import Entry
+from eigenfaces.faces.fingerprints import fingerprint_of
+from eigenfaces.reading import video
+from eigenfaces.reading.entries import Clip, Entry
 from eigenfaces.reading.images import Size
 
 _SENSIBLE_PIXELS = 92 * 112
 _PIXELS_PER_BLOCK = 1 << 22
 _FACES_HELD_AT_ONCE = 8192
+_REFERENCES = 8
+_CLIP_SECONDS = 60
+
+# As `model.subjects.subject`, which needs the judge and so lies above this layer.
+Chooser = Callable[[Pixels, Pixels, bool], Integers]
 
 
 def load_faces(
-    entries: list[Entry], given: Cropper | None, *, skip_bad: bool = False
+    entries: list[Entry],
+    given: Cropper | None,
+    known: Faces | None = None,
+    choose: Chooser | None = None,
+    *,
+    skip_bad: bool = False,
 ) -> tuple[Faces, list[Entry]]:
-    """Each entry's main face, and the entries in which none was detected.
+    """The face of each entry's person, and the entries that gave none.
 
-    With no cropper `given`, the images themselves decide the size.
+    With no cropper `given`, the images themselves decide the size. Among rival faces, `choose`
+    finds the one that agrees with the person's others, here or in `known`.
     """
     cropper = given or Cropper(_sensible_size([first_size(entries) or (1, 1)]))
     # The fit has its own, closer check; this one spares decoding a set that has no chance.
@@ -54,13 +70,21 @@ def load_faces(
         log.warning("No face was found in %s", entry.source)
     if not len(faces):
         raise InputError("No face was found in any image. To take them whole, use `detect=False`.")
+    faces, doubtful = _subjects(faces, outcomes, known, choose)
+    advice = f"{RIVALS}, or add a photo of the person alone."
+    if not len(faces):
+        raise InputError(f"{some_of([entry.source for entry in doubtful])}: {advice}")
+    for entry in doubtful:
+        log.warning("Skipped %s: %s", entry.source, advice)
     sizes = [cut.size for _, cut in outcomes if cut.size]
     if given is None:
         if (chosen := _sensible_size(sizes)) != cropper.size:
             faces, _ = _collect(entries, replace(cropper, size=chosen))
         if set(sizes) != {chosen}:
             log.info("The images were resized to %dx%d; `size` chooses another size.", *chosen)
-    framed = [entry.source for entry, cut in outcomes if cut.faces and cut.faces[0][1]]
+    skipped = {entry.source for entry in doubtful}
+    boxed = (entry.source for entry, cut in outcomes if cut.faces and cut.faces[0][1])
+    framed = [source for source in boxed if source not in skipped]
     if cropper.pictures is Pictures.CROPS:
         warn_of_photos(sizes, faces.size)
     elif framed and not cropper.detects:
@@ -69,32 +93,89 @@ def load_faces(
             "`detect=True`.",
             some_of(framed),
         )
-    return faces, undetected
+    return faces, undetected + doubtful
 
 
 def _collect(entries: list[Entry], cropper: Cropper) -> tuple[Faces, list[tuple[Entry, Crops]]]:
+    """Every face that may be an entry's subject."""
     outcomes: list[tuple[Entry, Crops]] = []
+    people: list[str] = []
+    sources: list[str] = []
+    fingerprints: list[Floats | None] = []
     digests: list[Integers] = [np.empty(0, np.int64)]
     per_block = max(1, _PIXELS_PER_BLOCK // math.prod(cropper.size))
 
-    def blocks() -> Iterator[Pixels]:
-        waiting = []
-        cuts = replace(cropper, fingerprinted=True).crop(entries)
-        for entry, cut in zip(entries, cuts, strict=True):
-            waiting += [face for face, _ in cut.faces]
+    def faces() -> Iterator[Pixels]:
+        stills = [entry for entry in entries if not isinstance(entry.content, Clip)]
+        cuts = replace(cropper, fingerprinted=True).crop(stills)
+        for entry in entries:
+            if isinstance(entry.content, Clip):
+                cut, numbers = _of_clip(entry.source, entry.content, cropper)
+                sources.extend(f"{entry.source}[{number}]" for number in numbers)
+                # Whole frames differ too little to tell copies by.
+                fingerprints.extend(fingerprint_of(Image.fromarray(face)) for face, _ in cut.faces)
+            else:
+                cut = next(cuts)
+                sources.extend(entry.source for _ in cut.faces)
+                fingerprints.extend(cut.fingerprint for _ in cut.faces)
+            people.extend(entry.person or "" for _ in cut.faces)
             # An outcome notes that there was a face without holding on to its pixels.
             noted = [(np.empty(0, np.uint8), box) for _, box in cut.faces]
             outcomes.append((entry, cut._replace(faces=noted)))
-            if waiting and (len(waiting) == per_block or len(outcomes) == len(entries)):
-                block, waiting = np.stack(waiting), []
-                digests.append(digests_of(block))
-                yield block
+            yield from (face for face, _ in cut.faces)
+        next(cuts, None)  # This ends its threads and its progress bar.
 
-    pixels = Blocks.collect(blocks())
-    used = [entry for entry, cut in outcomes if cut.faces]
-    people, sources = [entry.person or "" for entry in used], [entry.source for entry in used]
-    fingerprints = np.array([cut.fingerprint for _, cut in outcomes if cut.faces])
-    return Faces(people, sources, np.concatenate(digests), pixels, fingerprints), outcomes
+    def blocks(waiting: Iterator[Pixels]) -> Iterator[Pixels]:
+        while some := list(islice(waiting, per_block)):
+            digests.append(digests_of(block := np.stack(some)))
+            yield block
+
+    pixels = Blocks.collect(blocks(faces()))
+    return Faces(people, sources, np.concatenate(digests), pixels, np.array(fingerprints)), outcomes
+
+
+def _of_clip(source: str, clip: Clip, cropper: Cropper) -> tuple[Crops, list[int]]:
+    """The faces of a clip's frames as one cut, and the frame of each."""
+    if cropper.pictures is Pictures.CROPS:
+        return Crops([], problem="a video's faces must be detected. Add `detect=True`"), []
+    faces, numbers = [], []
+    for number, time, cut in replace(cropper, pictures=Pictures.PHOTOS).watch(clip, video.EVERY):
+        if cut.problem:
+            return cut, []
+        if time > _CLIP_SECONDS:
+            log.info("Only the first %d seconds of %s were looked at.", _CLIP_SECONDS, source)
+            break
+        faces += cut.faces
+        numbers += [number] * len(cut.faces)
+    return Crops(faces), numbers
+
+
+def _subjects(
+    faces: Faces, outcomes: list[tuple[Entry, Crops]], known: Faces | None, choose: Chooser | None
+) -> tuple[Faces, list[Entry]]:
+    """The faces of the people whom the entries are filed under, and the entries left in doubt."""
+    kept, contested, start = np.zeros(len(faces), bool), [], 0
+    for entry, cut in outcomes:
+        if cut.faces:
+            kept[start] = len(cut.faces) == 1 or cut.is_portrait
+        if len(cut.faces) > 1:
+            contested.append((entry, np.arange(start, start + len(cut.faces))))
+        start += len(cut.faces)
+    sure, doubtful = kept.copy(), []
+    for entry, places in contested:
+        own = np.flatnonzero(sure & (faces.labels == faces.labels[places[0]]))
+        references = [*faces.pixels.take(np.setdiff1d(own, places)[:_REFERENCES])]
+        if known and entry.person in known.names:
+            own = np.flatnonzero(known.labels == known.names.index(entry.person))
+            references += [*known.pixels.take(own[:_REFERENCES])]
+        moving = isinstance(entry.content, Clip)
+        if choose and (moving or references):
+            chosen = places[choose(faces.pixels.take(places), np.array(references), moving)]
+            if len(chosen):
+                kept[places] = np.isin(places, chosen)
+        if not kept[places].any():
+            doubtful.append(entry)
+    return faces.select(np.flatnonzero(kept)), doubtful
 
 
 def _sensible_size(sizes: list[Size]) -> Size:

@@ -18,15 +18,19 @@ from eigenfaces.detection.detector import Box, Detection
 from eigenfaces.detection.poses import composed, cover_of, cut
 from eigenfaces.errors import InputError
 from eigenfaces.faces.fingerprints import fingerprint_of
-from eigenfaces.reading import images
-from eigenfaces.reading.entries import Entry
+from eigenfaces.reading import images, video
+from eigenfaces.reading.entries import Clip, Entry
 from eigenfaces.reading.images import Size
 
 CAMERA_PIXELS = 640 * 480
+RIVALS = "it shows several faces, and none is clearly the one meant. Crop it to one"
 # From here on decoding outweighs the Python around it, and threads pay.
 _THREADED_PIXELS = 200 * 200
 _PIXELS_PER_TASK = 1 << 20
 _CLEAR_LIKENESS = 3  # Over nine in ten crops of ORL, AR and LFW have more.
+# A face with this share of the main one's side is its rival, unless the photo is a portrait: the
+# main face spans so much of it, and lies so near its centre. Chosen on LFW.
+_RIVAL_SIDE, _PORTRAIT_SPAN, _PORTRAIT_OFFSET = 0.6, 0.3, 0.1
 
 
 class Crops(NamedTuple):
@@ -36,6 +40,15 @@ class Crops(NamedTuple):
     size: Size | None = None
     problem: str | None = None
     fingerprint: Floats | None = None
+
+    @property
+    def is_portrait(self) -> bool:
+        """Whether the first face is clearly the subject, whatever others there are."""
+        if not (self.faces and (box := self.faces[0][1]) and self.size):
+            return False
+        centre = np.add(box[:2], np.divide(box[2:], 2)) / self.size
+        central = math.dist(centre, (0.5, 0.5)) < _PORTRAIT_OFFSET
+        return central and box.width > _PORTRAIT_SPAN * max(self.size)
 
 
 class Pictures(Enum):
@@ -54,7 +67,7 @@ class Cropper:
     size: Size
     pictures: Pictures = Pictures.CROPS
     framing: Floats = field(default_factory=placement.USUAL_FRAMING.copy)
-    every_face: bool = False
+    every_face: bool = False  # or only the main one and its rivals
     fingerprinted: bool = False  # for telling copies, which recognising has no need of
 
     @property
@@ -73,13 +86,18 @@ class Cropper:
         for cuts in tracked(done, len(starts), "Reading"):
             yield from cuts
 
+    def watch(self, clip: Clip, every: float) -> Iterator[tuple[int, float, Crops]]:
+        """The number, the time and the cut of a frame for each `every` seconds."""
+        # Threads work ahead, so a live frame's answer would wait for later frames.
+        return executor.run(self._crop_frame, video.frames(clip, every), threads=not clip.is_live)
+
     def every_one(self, entries: list[Entry]) -> Pixels:
-        """The main face of each entry. It is an error for one to have none."""
+        """The main face of each entry. It is an error for one to have none, or rivals."""
         cuts = list(self.crop(entries))
         problems = [
-            f"{entry.source}: {each.problem or 'no face was found'}"
+            f"{entry.source}: {RIVALS if each.faces else each.problem or 'no face was found'}"
             for entry, each in zip(entries, cuts, strict=True)
-            if not each.faces
+            if len(each.faces) != 1 and not each.is_portrait
         ]
         if problems:
             raise InputError(some_of(problems) + ".")
@@ -87,6 +105,9 @@ class Cropper:
 
     def _crop_all(self, contents: list[str | bytes | Array | InputError]) -> list[Crops]:
         return [self._crop_one(content) for content in contents]
+
+    def _crop_frame(self, frame: video.Frame) -> tuple[int, float, Crops]:
+        return frame.number, frame.time, self._crop_one(frame.content)
 
     def _crop_one(self, content: str | bytes | Array | InputError) -> Crops:
         try:
@@ -122,7 +143,8 @@ class Cropper:
         return [(cut(grey, composed(pose[None], self.framing[None])[0], self.size), None)]
 
     def _framed(self, grey: Image.Image, found: list[Detection]) -> list[tuple[Pixels, Box | None]]:
-        found = found if self.every_face else found[:1]
+        if not self.every_face:
+            found = [face for face in found if face.side >= _RIVAL_SIDE * found[0].side]
         crops = placement.framed(grey, found, self.framing, self.size)
         return [(crop, face.box()) for crop, face in zip(crops, found, strict=True)]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -17,8 +17,10 @@ from eigenfaces.detection.detector import Box
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.faces import cropping
 from eigenfaces.faces.cropping import Cropper, Crops
+from eigenfaces.features.signatures import Signatures, signatures
+from eigenfaces.model import tracking
 from eigenfaces.model.model import Model
-from eigenfaces.reading.entries import Entry
+from eigenfaces.reading.entries import Clip, Entry
 from eigenfaces.reading.images import Size
 from eigenfaces.verdicts.verdict import Verdict
 
@@ -62,6 +64,10 @@ class Recognition:
         Why the image could not be read.
     stranger_chance : float or None
         At most this share of strangers would come as close. None with no face, or `closed_set`.
+    frame, time : int and float, or None
+        In a video, the frame's number from 0, and its seconds from the start.
+    track : int or None
+        In a video, the number of the face's appearance, from 1.
     """
 
     probe: str
@@ -72,6 +78,9 @@ class Recognition:
     box: Box | None = None
     error: str | None = None
     stranger_chance: float | None = None
+    frame: int | None = None
+    time: float | None = None
+    track: int | None = None
     # The probe's face, and a way to fetch the candidates'. No field, so no column and no copy.
     _faces: ClassVar[tuple[Pixels, Callable[[], Pixels]] | None] = None
 
@@ -101,6 +110,8 @@ def recognize(
     model: Model,
     entries: Iterable[Entry],
     cropper: Cropper,
+    watcher: Cropper,
+    every: float,
     top: int,
     closed_set: bool,
     false_accept: float | None,
@@ -108,11 +119,15 @@ def recognize(
     """Each entry with an answer for each of its faces, in input order and in bounded memory.
 
     A list goes in batches. Any other source may be live, so each of its entries is answered
-    before the next is asked for.
+    before the next is asked for. A video comes once for each frame, which `watcher` crops.
     """
     sizes: Counter[Size] = Counter()
     match = partial(_match, top=top, false_accept=false_accept, closed_set=closed_set)
-    for run in [entries] if isinstance(entries, list) else ([entry] for entry in entries):
+    for run in _runs(entries):
+        if isinstance(clip := run[0].content, Clip):
+            frames = _sightings(model, run[0].source, watcher.watch(clip, every), match)
+            yield from ((run[0], answers) for answers in tracking.followed(frames))
+            continue
         for batch, matches in _matched(model, run, cropper, match):
             sizes.update(cut.size for _, cut in batch if cut.size)
             found = iter(matches)
@@ -120,6 +135,43 @@ def recognize(
                 yield entry, list(_answers(model, entry.source, cut, found))
     if not cropper.detects:
         cropping.warn_of_photos(sizes.elements(), model.space.size)
+
+
+def _runs(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """The images of a list together, and anything else alone."""
+    if not isinstance(entries, list):
+        yield from ([entry] for entry in entries)
+        return
+    for moving, run in groupby(entries, lambda entry: isinstance(entry.content, Clip)):
+        together = list(run)
+        yield from ([entry] for entry in together) if moving else [together]
+
+
+def _sightings(
+    model: Model,
+    source: str,
+    frames: Iterable[tuple[int, float, Crops]],
+    match: Callable[..., list[_Found]],
+) -> Iterator[tuple[float, list[tracking.Sighting]]]:
+    """Each frame's time, and its answers as if it were a photo."""
+    for number, time, cut in frames:
+        if not (faces := [face for face, _ in cut.faces]):
+            [answer] = _answers(model, source, cut, iter([]))
+            yield (
+                time,
+                [(answer if cut.problem else replace(answer, frame=number, time=time), None)],
+            )
+            continue
+        signed = signatures(Blocks.of(np.stack(faces)), model.space.signature_parts)
+        answers = _answers(model, source, cut, iter(match(model, faces, signed=signed)))
+        sightings: list[tracking.Sighting] = [
+            (
+                replace(each, frame=number, time=time),
+                None if each.verdict == Verdict.NO_FACE else code,
+            )
+            for each, code in zip(answers, Signatures.unpacked(signed.whole()).codes, strict=True)
+        ]
+        yield time, sightings
 
 
 def _matched(
@@ -143,10 +195,14 @@ def _matched(
         yield under_way.popleft(), found
 
 
-def _match(model: Model, faces: list[Pixels], **options: Any) -> list[_Found]:
+def _match(
+    model: Model, faces: list[Pixels], signed: Blocks | None = None, **options: Any
+) -> list[_Found]:
     if not faces:
         return []
-    found = model.match(np.stack(faces), **options)
+    found = model.match(
+        np.stack(faces), signed=None if options["closed_set"] else signed, **options
+    )
     columns = found.stranger_chances, found.images, found.distances
     return list(zip(found.verdicts, *(each.tolist() for each in columns), strict=True))
 

@@ -15,6 +15,16 @@ from eigenfaces.errors import InputError, UsageError
 _IMAGE_SUFFIX = re.compile(
     r"\.(p[bgnp]m|png|jpe?g|jpe|jfif|bmp|gif|tiff?|webp|avif|hei[cf])\Z", re.IGNORECASE
 )
+_VIDEO_SUFFIX = re.compile(
+    r"\.(mp4|m4v|mov|3gp|mkv|webm|avi|wmv|flv|ogv|mpe?g|m2?ts|ts|y4m|h26[45]|mjpe?g|m3u8?)\Z",
+    re.IGNORECASE,
+)
+# MP4, Matroska, AVI, FLV, Ogg, ASF, NUT, IVF, Y4M, MPEG's raw and program streams, and MPEG-TS.
+_VIDEO_SIGNATURES = re.compile(
+    rb".{4}ftyp|\x1aE\xdf\xa3|RIFF.{4}AVI |FLV\x01|OggS|0&\xb2u|nut/|DKIF|YUV4MPEG2|\0{2,3}\x01"
+    rb"|G.{187}G.{187}G",
+    re.DOTALL,
+)
 SIGNATURE_BYTES = 16
 # Each group is named as Pillow names its decoder.
 _SIGNATURES = re.compile(
@@ -26,8 +36,20 @@ _SIGNATURES = re.compile(
 )
 _SYSTEM_NAMES = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 
+
+class Clip(NamedTuple):
+    """A video, not yet opened."""
+
+    file: Any  # a path, or an open file
+    temporary: bool = False  # the file is a copy, to be closed when it is read
+
+    @property
+    def is_live(self) -> bool:
+        return not (isinstance(self.file, str) or self.file.seekable())
+
+
 # A path, pixels, a file's bytes or a way to fetch them, or the reason why there is nothing to read.
-Content = str | bytes | Array | Callable[[], bytes] | InputError
+Content = str | bytes | Array | Callable[[], bytes] | Clip | InputError
 
 
 class Entry(NamedTuple):
@@ -39,6 +61,8 @@ class Entry(NamedTuple):
         """The content in a form that another process, in another folder, can read."""
         if isinstance(self.content, str):
             return os.path.join(os.getcwd(), self.content)
+        if isinstance(self.content, Clip):
+            return InputError("this is a video, which only recognize and enroll take. Give a photo")
         return self.content() if callable(self.content) else self.content
 
 
@@ -74,12 +98,18 @@ class Survey:
 
     def report(self) -> None:
         """Say which files were passed over, and which patterns left nothing out."""
-        if files := self.passed_over:
+        if videos := self.videos():
+            log.warning("Passed over %s. A video is read only if given by its own path.", videos)
+        if files := [file for file in self.passed_over if not has_video_suffix(file)]:
             names = some_of(sorted({os.path.basename(file) for file in files}))
             log.info("Passed over %s: %s", counted(len(files), "other file"), names)
         idle = [pattern for pattern in self.exclude if pattern not in self.matched_patterns]
         if idle and not self.more_to_come:
             log.warning("`exclude` matches no file or folder: %s", some_of(idle))
+
+    def videos(self) -> str:
+        """Those that were passed over, in words."""
+        return some_of(list(filter(has_video_suffix, self.passed_over)))
 
     def is_image(self, path: str, head: Callable[[], bytes]) -> bool:
         if has_image_suffix(path) or looks_like_image(head()):
@@ -106,6 +136,14 @@ def patterns_of(exclude: Any) -> tuple[str, ...]:
 
 def has_image_suffix(name: str) -> bool:
     return _IMAGE_SUFFIX.match(name, name.rfind(".")) is not None
+
+
+def has_video_suffix(name: str) -> bool:
+    return _VIDEO_SUFFIX.search(name) is not None
+
+
+def looks_like_video(head: bytes) -> bool:
+    return _VIDEO_SIGNATURES.match(head) is not None and not looks_like_image(head)
 
 
 def looks_like_image(head: bytes) -> bool:

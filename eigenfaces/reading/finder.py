@@ -1,5 +1,6 @@
 """Finding the images in whatever a user gives: files, folders, archives, lists or arrays."""
 
+import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -12,8 +13,17 @@ from PIL import Image
 from eigenfaces.core.arrays import Array
 from eigenfaces.core.text import natural_key
 from eigenfaces.errors import InputError, UsageError
-from eigenfaces.reading import folders, matrices, matrix_files
-from eigenfaces.reading.entries import Entry, Survey, Tree, looks_like_image
+from eigenfaces.reading import folders, matrices, matrix_files, video
+from eigenfaces.reading.entries import (
+    Clip,
+    Entry,
+    Survey,
+    Tree,
+    has_image_suffix,
+    has_video_suffix,
+    looks_like_image,
+    looks_like_video,
+)
 from eigenfaces.reading.images import content_of
 from eigenfaces.reading.matrix_files import Matrix
 
@@ -81,9 +91,13 @@ class Finder:
                 f"{error.filename or item}: {error.strerror}. Check the path and its permissions."
             ) from error
         if not found:
-            raise InputError(
-                f"There are no images in {item}. Give a folder with a folder per person."
+            videos = self.survey.videos()
+            advice = (
+                f"each video by its path: {videos}"
+                if videos
+                else "a folder with a folder per person"
             )
+            raise InputError(f"There are no images in {item}. Give {advice}.")
         if isinstance(found, dict):
             return dict(sorted(found.items(), key=lambda pair: natural_key("/".join(pair[0]))))
         return found
@@ -92,9 +106,14 @@ class Finder:
         if os.path.isdir(path):
             return folders.walk(path, self.survey)
         name = path.lower()
-        containers = _ARCHIVES + _OTHER_ARCHIVES + _LISTS + _MATRICES
-        if not name.endswith(containers) or looks_like_image(self.survey.head_of(path)):
+        if has_image_suffix(name):
             return [Entry(path, path)]
+        head = self.survey.head_of(path)
+        if looks_like_image(head) and not name.endswith((".mjpg", ".mjpeg")):
+            return [Entry(path, path)]
+        if not name.endswith(_ARCHIVES + _OTHER_ARCHIVES + _LISTS + _MATRICES):
+            moving = has_video_suffix(name) or looks_like_video(head)
+            return [Entry(path, Clip(path) if moving else path)]
         os.stat(path)  # A missing file is not a damaged one.
         if name.endswith(_OTHER_ARCHIVES):
             raise InputError(f"{path} is neither zip nor tar. Unpack it and give the folder.")
@@ -158,7 +177,7 @@ def _settled(item: Any) -> Any:
     if isinstance(item, Entry | _ArrayFiles | Mapping) or hasattr(item, "columns"):
         return item
     name = getattr(item, "filename", None) or getattr(item, "name", None)
-    source = name if isinstance(name, str) else ""
+    source = "-" if name == "<stdin>" else name if isinstance(name, str) else ""
     try:
         if isinstance(item, Image.Image):
             return Entry(source, content_of(item))
@@ -167,9 +186,9 @@ def _settled(item: Any) -> Any:
                 item.seek(0)
             if not isinstance(item.read(0), bytes):
                 raise InputError("the file is open as text. Open it with 'rb', or give its path")
-            item = item.read()
+            return Entry(source, video.image_or_clip(item))
         if isinstance(item, bytes | bytearray | memoryview):
-            return Entry(source, bytes(item))
+            return Entry(source, video.image_or_clip(io.BytesIO(item)))
         array = np.asarray(item.toarray() if hasattr(item, "toarray") else item)
         if not array.ndim or array.dtype.kind not in "buif":
             raise InputError(f"{item!r:.40} is no image. Give a path, an image or an array")

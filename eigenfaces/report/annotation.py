@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from PIL import Image, ImageDraw, ImageFont
 
+from eigenfaces.core.progress import log
 from eigenfaces.errors import InputError
 from eigenfaces.model.recognition import Recognition
 from eigenfaces.reading import images
@@ -28,7 +29,9 @@ def saving(
         raise InputError(f"{folder} cannot be made: {error.strerror}. Give a folder.") from error
     copies: Counter[str] = Counter()
     for entry, answers in answered:
-        if answers[0].box:
+        if answers[0].frame == 0:
+            log.warning("`annotate` saves photos only, so there is no copy of %s.", entry.source)
+        if answers[0].box and answers[0].frame is None:
             name = stem = os.path.splitext(os.path.basename(entry.source))[0]
             while copies[name.casefold()]:  # Some file systems ignore case.
                 copies[stem.casefold()] += 1

@@ -1,0 +1,70 @@
+"""Which of the faces in a photo or a clip are those of the person whom it is filed under."""
+
+import numpy as np
+
+from eigenfaces.core.arrays import Array, Floats, Integers, Pixels
+from eigenfaces.core.blocks import Blocks
+from eigenfaces.features.signatures import FULL, Signatures, signatures
+from eigenfaces.model.tracking import SAME_FACE
+from eigenfaces.verdicts.judge import Judge
+from eigenfaces.verdicts.templates import Templates
+
+# A face agrees with a person at this stranger chance, if each rival's is so many times greater.
+_AGREEING, _MARGIN = 0.02, 10
+_FRAMES_TAKEN = 5
+_REPEATED = 0.97  # A frame with this cosine to one that is taken adds nothing.
+
+
+def subject(faces: Pixels, references: Pixels, moving: bool) -> Integers:
+    """The places of the person's faces: one of a photo's, a few of a clip's, or none if in doubt.
+
+    `references` are the person's other faces, and may be none.
+    """
+    packed = _signed(faces)
+    rivals = _people_in(packed) if moving else list(np.arange(len(faces))[:, None])
+    if len(rivals) > 1 and len(references):
+        chances = _chances(_signed(references), packed)
+        typical = np.array([np.median(chances[rival]) for rival in rivals])
+        best, second = np.sort(typical)[:2]
+        if best <= _AGREEING and second > _MARGIN * best:
+            rivals = [rivals[typical.argmin()]]
+    if len(rivals) > 1 and 3 * len(rivals[1]) > len(rivals[0]):
+        return np.empty(0, np.intp)
+    return rivals[0][_varied(Signatures.unpacked(packed[rivals[0]]))]
+
+
+def _people_in(packed: Array) -> list[Integers]:
+    """The faces of each person in a clip, the most often seen first."""
+    from scipy.sparse.csgraph import connected_components
+
+    codes = Signatures.unpacked(packed).codes
+    _, shots = connected_components(codes @ codes.T > SAME_FACE)
+    main, *others = (np.flatnonzero(shots == shot) for shot in np.argsort(-np.bincount(shots)))
+    while others:  # The main person may return in another shot.
+        chances = _chances(packed[main], packed)
+        typical = [np.median(chances[other]) for other in others]
+        if min(typical) > _AGREEING:
+            break
+        main = np.append(main, others.pop(np.argmin(typical)))
+    return [main, *others]
+
+
+def _varied(faces: Signatures) -> list[int]:
+    """The clearest face, and then each time the clear one that is least like those taken."""
+    taken = [int(faces.likeness.argmax())]
+    unclear = faces.likeness < np.quantile(faces.likeness, 0.25, method="lower")
+    while len(taken) < _FRAMES_TAKEN:
+        nearest = np.where(unclear, 1, (faces.codes @ faces.codes[taken].T).max(axis=1))
+        if nearest.min() > _REPEATED or len(nearest) == 1:
+            break
+        taken.append(int(nearest.argmin()))
+    return taken
+
+
+def _signed(faces: Pixels) -> Array:
+    return signatures(Blocks.of(faces), FULL).whole()
+
+
+def _chances(person: Array, probes: Array) -> Floats:
+    judge = Judge(Templates.of(Blocks.of(person), np.zeros(len(person), np.intp)), FULL, 1)
+    return judge(probes, np.zeros(len(probes), np.intp), _AGREEING).stranger_chances
