@@ -25,7 +25,8 @@ _GUARDS = {
     "yuv4mpegpipe,mjpeg,jpeg_pipe,png_pipe",
     "protocol_whitelist": "none",
 }
-_LIVE = {"analyzeduration": "200000"}  # microseconds; FFmpeg would wait for five seconds
+# FFmpeg would wait for five seconds, or a megabyte, before the first frame.
+_LIVE = {"analyzeduration": "200000", "formatprobesize": "8192"}
 _HEAD_BYTES = 1024
 # One JPEG or PNG straight after another, as a webcam sends them.
 _SEAM = re.compile(rb"\xff\xd9\xff\xd8\xff|IEND.{4}\x89PNG", re.DOTALL)
