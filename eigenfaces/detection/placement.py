@@ -15,7 +15,16 @@ from eigenfaces.core.arrays import Array, Floats, Pixels
 from eigenfaces.core.filters import gradient_histograms, resampled
 from eigenfaces.detection import detector
 from eigenfaces.detection.detector import Detection
-from eigenfaces.detection.poses import composed, cover_of, cut, inverted, moves_of, pose_of, viewed
+from eigenfaces.detection.poses import (
+    centred,
+    composed,
+    cover_of,
+    cut,
+    inverted,
+    moves_of,
+    pose_of,
+    viewed,
+)
 
 SEARCHED_SIDE = 48
 _VIEW_SIDE, _CELLS, _DIRECTIONS = 32, 8, 8
@@ -69,8 +78,7 @@ def around(grey: Image.Image, faces: list[Detection]) -> tuple[Floats, Floats]:
     to_shares = np.array(grey.size, np.float32)[:, None]
     rough = pose_of([[f.x, f.y, math.log(1.2 * f.side), f.tilt, 0] for f in faces]) / to_shares
     poses, likeness = placed(np.stack([cut(grey, each, (SEARCHED_SIDE,) * 2) for each in rough]))
-    poses[:, :, 2] -= 0.5
-    moves = moves_of(poses)
+    moves = moves_of(centred(poses))
     moves[:, 4] = 0  # A photo's pixels are square.
     return composed(rough, pose_of(moves)), likeness
 
@@ -78,11 +86,10 @@ def around(grey: Image.Image, faces: list[Detection]) -> tuple[Floats, Floats]:
 def framing_of(crops: Pixels) -> Floats | None:
     """Where such crops lie against their faces' squares, if most show a face."""
     poses, likeness = located(crops)
-    poses[:, :, 2] -= 0.5
     faces = likeness > 0
     if 2 * faces.sum() <= len(faces):
         return None
-    framing: Floats = np.median(inverted(poses[faces]), axis=0)
+    framing: Floats = np.median(inverted(centred(poses[faces])), axis=0)
     return framing
 
 

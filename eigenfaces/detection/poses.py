@@ -43,6 +43,11 @@ def inverted(poses: Floats) -> Floats:
     return np.concatenate([linear, -linear @ poses[:, :, 2:]], axis=2)
 
 
+def centred(poses: Floats) -> Floats:
+    """Poses in an image, as poses in the square that the image is a view of."""
+    return poses - np.array([0, 0, 0.5], np.float32)
+
+
 def cover_of(poses: Floats) -> Floats:
     """The share of its image's area that each pose covers."""
     covers: Floats = np.linalg.det(poses[..., :2])

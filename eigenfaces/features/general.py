@@ -24,7 +24,6 @@ from eigenfaces.reading.images import resized
 
 _WAVELENGTHS = (3.0, 5.0, 8.5)
 _DIRECTIONS = 12
-USUAL_DISTANCE = 9.7  # of LFW's faces from their mean, in the first part
 # These and the parts were chosen on people of LFW who were held out of the learning.
 _NUISANCES, _SHRINKAGE, _TOTAL_SHARE, _CHANGES_SHARE = 512, 0.3, 0.2, 2.5
 # A smaller face would show its pixels' grid in the windows, and a larger one would alias.
@@ -52,7 +51,11 @@ class Part(NamedTuple):
         return viewed(logs, composed(poses, window), side)
 
     def described(self, logs: Floats, poses: Floats) -> Floats:
-        """(n, channels, cells): the left half of each face, plus its mirrored right half."""
+        both: Floats = np.add(*self.halves(logs, poses))
+        return both
+
+    def halves(self, logs: Floats, poses: Floats) -> tuple[Floats, Floats]:
+        """The left half of each face and its mirrored right half, as (n, channels, cells)."""
         views = stacks(self.viewed(logs, poses, self.side))
         if self.gabor:
             cells = np.concatenate(
@@ -62,9 +65,8 @@ class Part(NamedTuple):
         else:
             cells = np.concatenate([gradient_histograms(v, self.cells, _DIRECTIONS) for v in views])
             mirrored = cells[:, _DIRECTIONS // 2 - np.arange(_DIRECTIONS), :, ::-1]
-        half = self.cells // 2
-        both: Floats = cells[..., :half] + mirrored[..., :half]
-        return both.reshape(len(logs), -1, self.cells * half)
+        half, shape = self.cells // 2, (len(logs), -1, self.cells**2 // 2)
+        return cells[..., :half].reshape(shape), mirrored[..., :half].reshape(shape)
 
 
 # The face, a wider view of it, and the eyes.

@@ -21,10 +21,12 @@ from eigenfaces.features.general import PARTS, Whitening
 QUICK, FULL = 1, len(PARTS)
 
 _LIGHT_SIDE = 6
-_CONDITIONS = 2 + _LIGHT_SIDE**2
+# In the first part, LFW's faces lie this far from their mean, and their halves from each other.
+_USUAL_DISTANCES = 9.7, 7.8
+_CONDITIONS = 3 + _LIGHT_SIDE**2
 _FACES_PER_TASK = 64
 # These fit each kind of number into a signed byte.
-_LIKENESS_STEP, _ODDITY_STEP, _LIGHT_STEP, _CODE_STEP = 1 / 8, 1 / 100, 1 / 127, 1 / 1000
+_LIKENESS_STEP, _LOG_STEP, _LIGHT_STEP, _CODE_STEP = 1 / 8, 1 / 100, 1 / 127, 1 / 1000
 
 
 class Signatures(NamedTuple):
@@ -32,6 +34,7 @@ class Signatures(NamedTuple):
 
     likeness: Floats  # to a face: about 8 for a clear one, and below 0 for other things
     oddity: Floats  # the log of its distance from the mean face, over the usual one
+    asymmetry: Floats  # the same, between its halves: high for a turned head or a side light
     light: Floats  # the unit pattern of light and shade
     codes: Floats  # of unit length
 
@@ -40,8 +43,9 @@ class Signatures(NamedTuple):
         levels = packed.astype(np.float32)
         return cls(
             levels[:, 0] * _LIKENESS_STEP,
-            levels[:, 1] * _ODDITY_STEP,
-            levels[:, 2:_CONDITIONS] * _LIGHT_STEP,
+            levels[:, 1] * _LOG_STEP,
+            levels[:, 2] * _LOG_STEP,
+            levels[:, 3:_CONDITIONS] * _LIGHT_STEP,
             unit_rows(levels[:, _CONDITIONS:]),
         )
 
@@ -50,15 +54,22 @@ def parts_for(recipe: Recipe) -> int:
     return FULL if recipe.general else QUICK
 
 
+def width_of(parts: int) -> int:
+    return _CONDITIONS + sum(part.length for part in PARTS[:parts])
+
+
 def signatures_of(faces: Pixels, parts: int, space: list[Whitening] | None = None) -> Array:
     """Packed signatures, as signed bytes. Fewer `parts` give the start of the same rows."""
     space = space or [general.shipped(part) for part in range(parts)]
     (poses, likeness), logs = placement.located(faces), general.logs_of(faces)
-    features = [part.described(logs, poses) for part in PARTS[:parts]]
-    distances = np.linalg.norm(features[0] - space[0].mean, axis=(1, 2))
+    left, right = PARTS[0].halves(logs, poses)
+    features = [left + right, *(part.described(logs, poses) for part in PARTS[1:parts])]
+    gaps = [
+        np.linalg.norm(each, axis=(1, 2)) for each in (features[0] - space[0].mean, left - right)
+    ]
     columns = [
         likeness / _LIKENESS_STEP,
-        np.log(distances / general.USUAL_DISTANCE) / _ODDITY_STEP,
+        np.log(np.column_stack(gaps) / _USUAL_DISTANCES + 1e-3) / _LOG_STEP,
         unit_rows(coarse_light(logs, poses) - general.usual_light()) / _LIGHT_STEP,
         *(code / _CODE_STEP for code in general.codes_of(features, space)),
     ]
@@ -76,7 +87,7 @@ def signatures(pixels: Blocks, parts: int) -> Blocks:
 
 def signed(faces: Faces, parts: int) -> Faces:
     """The faces with signatures of just so many `parts`. Those that they have are reused."""
-    known, width = faces.signatures, _CONDITIONS + sum(part.length for part in PARTS[:parts])
+    known, width = faces.signatures, width_of(parts)
     held = 0 if known is None else known.blocks[-1].read().shape[1]
     if known is None or held < width:
         return replace(faces, signatures=signatures(faces.pixels, parts))

@@ -19,7 +19,7 @@ from eigenfaces.features.signatures import Signatures
 from eigenfaces.verdicts.templates import Templates
 from eigenfaces.verdicts.verdict import Verdict
 
-TAIL_POWER = 1.25  # Strangers' scores thin out a little faster than exponentially.
+TAIL_POWER = 1.5  # Strangers' scores thin out more slowly than a Gaussian's.
 # One person's photos agree this well only under one camera, so more shows nothing more.
 _STUDIO_AGREEMENT = 0.4
 _USUAL_LIKENESS, _USUAL_SCORE = 8.0, 0.035
@@ -69,17 +69,20 @@ class Judge:
         rival_squares = (scores**2).sum(axis=1) - scores[np.arange(len(named)), named] ** 2
         oddity = (probes.oddity + people.oddity[named]).clip(-0.4, 1.2)
         likeness = np.minimum(probes.likeness, people.likeness[named]) / _USUAL_LIKENESS - 1
+        asymmetry = np.maximum(probes.asymmetry, people.asymmetry[named])
         light = np.einsum("ij,ij->i", probes.light, people.light[named])
         return {
             "constant": np.ones(len(named)),
-            "agreement": agreement,
-            "averaging": agreement * _variety(people)[named],
+            "alone": shared * (count == 1),
+            "averaging": agreement * (1 - agreement) * (1 - 1 / images),
             "explained": people.explained[named],
             "few rivals": shared / np.sqrt(count),
             "rivals' scores": shared * np.sqrt((rival_squares + 2 * _USUAL_SCORE**2) / (count + 1)),
             "oddity": shared * oddity,
             "unexplained oddity": shared * oddity / np.sqrt(count),
             "clearness": shared * likeness.clip(-0.75, 1),
+            "asymmetry": shared * asymmetry.clip(-0.6, 0.5),
+            "unexplained asymmetry": shared * asymmetry.clip(-0.6, 0.5) / np.sqrt(count),
             "misfit": np.maximum(0, -0.75 - likeness.clip(-1.75)),
             "same light": np.maximum(light, 0) ** 2,
             "onlookers": np.full(len(named), 1 - self.claims / count),
@@ -88,18 +91,25 @@ class Judge:
     def member_terms(self, probes: Signatures) -> dict[str, Any]:
         """As `stranger_terms`, for a score that nearly all true probes pass. (probes, people)."""
         people = self.people
-        variety, light = _variety(people), probes.light @ people.light.T
-        steady = variety * people.agreement
+        # A burst of frames, known by its unchanging light and look, shows no more than one photo.
+        moving = np.interp(people.light_agreement, [0.965, 0.99], [1, 0])
+        varied = (
+            (1 - 1 / people.images) * moving * np.interp(people.agreement, [0.72, 0.82], [1, 0])
+        )
+        steady = varied * np.interp(people.agreement, [0.2, 0.36], [0, 1])
+        clear = np.interp(np.minimum(probes.likeness[:, None], people.likeness), [-2, 6], [-1, 0])
+        odd = np.maximum(probes.oddity[:, None], people.oddity).clip(0.1, 0.6) - 0.1
         return {
             "constant": 1.0,
-            "variety": variety,
-            "steadiness": steady,
-            "explained": people.explained,
-            "explained steadiness": people.explained * steady,
-            "same light": light,
-            "steady light": light * steady,
-            "clearness": np.minimum(probes.likeness[:, None] / _USUAL_LIKENESS, 1) * steady,
-            "oddity": probes.oddity[:, None].clip(0, 0.6) * steady,
+            "varied": varied,
+            "agreement": varied * people.agreement.clip(max=0.3),
+            "steady": steady,
+            "explained": people.explained * varied,
+            "unclear": clear,
+            "turned": np.maximum(probes.asymmetry[:, None], people.asymmetry).clip(-0.5, 0.2),
+            "unclear, varied": clear * varied,
+            "unclear, steady": clear * steady,
+            "odd, steady": odd * steady,
         }
 
     def _is_no_face(self, probes: Signatures) -> Mask:
@@ -114,12 +124,6 @@ def tail(scores: Floats, level: Any, scale: float, growth: float) -> Floats:
     heights = np.maximum(scores - level, 0) / np.exp(scale + growth * level)
     shares: Floats = np.exp(-(heights.astype(np.float64) ** TAIL_POWER))
     return shares
-
-
-def _variety(people: Templates) -> Floats:
-    """From 0, for one photo or a burst of frames, toward 1 for many photos that differ."""
-    variety: Floats = (1 - 1 / people.images) * (1 - people.agreement)
-    return variety
 
 
 @cache

@@ -23,7 +23,9 @@ class Templates:
     agreement: Floats  # the mean cosine between the person's own faces; 0 for a single one
     likeness: Floats
     oddity: Floats
+    asymmetry: Floats
     light: Floats
+    light_agreement: Floats
 
     @classmethod
     def of(cls, signatures: Blocks, labels: Integers) -> "Templates":
@@ -32,20 +34,21 @@ class Templates:
         So what the gallery shares, such as a camera, drops out (Zhang, Yang and Feng 2011).
         """
         images = np.bincount(labels)
-        likeness, oddity, light, codes = sums_by_person(signatures, labels)
+        likeness, oddity, asymmetry, light, codes = sums_by_person(signatures, labels)
         cohort = Signatures.unpacked(signatures.take(cohort_of(labels, _MOST_IN_COHORT))).codes
         gram = cohort @ cohort.T + _RIDGE * np.eye(len(cohort), dtype=np.float32)
         directions = unit_rows(codes - np.linalg.solve(gram, cohort @ codes.T).T @ cohort)
-        squares = np.einsum("ij,ij->i", codes, codes)
-        kept = np.einsum("ij,ij->i", codes, directions) ** 2 / np.maximum(squares, 1e-6)
+        kept = np.einsum("ij,ij->i", unit_rows(codes), directions) ** 2
         return cls(
             directions=directions,
             explained=np.sqrt(np.maximum(1 - kept, 0)),
             images=images,
-            agreement=np.maximum(squares - images, 0) / np.maximum(images * (images - 1), 1),
+            agreement=_mean_cosines(codes, images).clip(0),
             likeness=likeness[:, 0] / images,
             oddity=oddity[:, 0] / images,
+            asymmetry=asymmetry[:, 0] / images,
             light=unit_rows(light),
+            light_agreement=_mean_cosines(light, images),
         )
 
 
@@ -60,6 +63,12 @@ def sums_by_person(signatures: Blocks, labels: Integers) -> list[Floats]:
         for total, field in zip(totals, fields, strict=True):
             total[present] += group_sums(field, own)[0]
     return totals
+
+
+def _mean_cosines(sums: Floats, counts: Integers) -> Floats:
+    """Between the pairs among unit vectors, from their sum; 0 for a single one."""
+    cosines: Floats = ((sums**2).sum(axis=1) - counts) / np.maximum(counts * (counts - 1), 1)
+    return cosines
 
 
 def cohort_of(labels: Integers, most: int) -> Integers:

@@ -17,10 +17,10 @@ from eigenfaces.verdicts.templates import Templates
 
 BURST = 0
 # For each rate of false accepts: the share of it to aim at, and its weight.
-_RATES = {0.1: (1.0, 0.3), 0.01: (0.7, 1.0), 0.001: (1.0, 0.15)}
-_UNKNOWN_MEMBERS = 0.013
-_GALLERIES = 12
-_MOST_PROBES = 150
+_RATES = {0.1: (1.0, 0.3), 0.01: (0.8, 1.0), 0.001: (1.0, 0.15)}
+_UNKNOWN_MEMBERS = 0.012
+_GALLERIES = 24
+_MOST_PROBES = 100
 # What a member who is matched counts for. Photos from the wild are the hardest, and the commonest.
 _WORTH = {"lfw": 3, "orl": 1, "ar": 1, "yaleb": 0.5, "yale": 0.3, "faces94": 0.2}
 
@@ -45,7 +45,7 @@ class Trials(NamedTuple):
     claims: np.ndarray
     best: np.ndarray
     stranger_terms: np.ndarray
-    own: np.ndarray  # a member's score with their own person; a stranger's best
+    nearest: np.ndarray  # (probes, 4) the best scores, and among them a member's own
     member_terms: np.ndarray
 
 
@@ -60,12 +60,18 @@ def learn(cameras: list[Camera], parts: int) -> dict[str, object]:
         tried[0][1],
     )
     families = np.array([camera.family for camera, _ in groups])
-    worth = np.array([_WORTH[c.family] * (2 if s.endswith("x5") else 1) for c, s in groups])
+    five = np.array([shape.endswith("x5") for _, shape in groups])
+    lone = np.array([shape in ("1x1", "verifyx1") for _, shape in groups])
+    worth = np.array([_WORTH[family] for family in families]) * (1 + five)
     worth = worth / np.array([np.sum(families == family) for family in families])
 
     def fitted(used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         some = Trials(*(column[used[trials.group]] for column in trials))
-        return _fit_strangers(some, worth), _fit_members(some, worth)
+        shares = worth / worth[used].sum()
+        # A face can be far from everyone only if they are one person, or have several photos.
+        return _fit_strangers(some, shares), _fit_members(
+            some, shares * np.where(five | lone, 4, 0.5)
+        )
 
     strangers, members = fitted(np.ones(len(groups), bool))
     print(f"With {parts} of the parts, in %: members and strangers matched, then unknown.")
@@ -129,7 +135,9 @@ def _tried(group: int, parts: int, faces: list, packed, truth, claims: int | Non
     probes, rows = Signatures.unpacked(packed), np.arange(len(packed))
     scores = probes.codes @ judge.people.directions.T
     best = scores[:, : judge.claims].argmax(axis=1)
-    own = np.where(truth < 0, best, truth)
+    ranked = np.argsort(-scores[:, : judge.claims])[:, np.arange(4) % judge.claims]
+    ranked[truth >= 0, -1] = truth[truth >= 0]
+    nearest = rows[:, None], ranked
     strangers, members = judge.stranger_terms(probes, scores, best), judge.member_terms(probes)
     trials = Trials(
         np.full(len(rows), group),
@@ -138,8 +146,10 @@ def _tried(group: int, parts: int, faces: list, packed, truth, claims: int | Non
         np.full(len(rows), judge.claims),
         scores[rows, best],
         np.column_stack(list(strangers.values())),
-        scores[rows, own],
-        np.column_stack([np.broadcast_to(t, scores.shape)[rows, own] for t in members.values()]),
+        scores[nearest],
+        np.dstack([np.broadcast_to(t, scores.shape)[nearest] for t in members.values()]).astype(
+            "f4"
+        ),
     )
     return trials, (list(strangers), list(members))
 
@@ -149,7 +159,6 @@ def _contest(group: np.ndarray, wanted: np.ndarray, barred: np.ndarray, near, wo
     many `barred` rows there. It takes only the rows that it returns: those `near` enough to matter.
     """
     size, rows = len(worth), np.flatnonzero(near)
-    worth = worth / worth[np.unique(group)].sum()
     gains = worth / np.bincount(group, near & ~barred, size).clip(1)
     gains = (gains[group] * wanted)[rows].astype(np.float32)
     risks = (barred / np.bincount(group, barred, size).clip(1)[group])[rows].astype(np.float32)
@@ -207,21 +216,23 @@ def _fit_strangers(trials: Trials, worth: np.ndarray) -> np.ndarray:
 
 
 def _fit_members(trials: Trials, worth: np.ndarray) -> np.ndarray:
-    near = trials.member | (np.arange(len(trials.own)) % 8 == 0)
+    near = trials.member | (np.arange(len(trials.member)) % 16 == 0)
     rows, contest = _contest(trials.group, ~trials.member, trials.member, near, worth)
-    terms, own = trials.member_terms[rows].astype(np.float32), trials.own[rows]
+    terms, nearest, each = trials.member_terms[rows], trials.nearest[rows], np.arange(len(rows))
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        value, slope = contest(terms @ weights.astype(np.float32) - own, _UNKNOWN_MEMBERS)
-        return value, slope @ terms
+        margins = np.tensordot(terms, weights.astype(np.float32), 1) - nearest
+        closest = margins.argmin(axis=1)
+        value, slope = contest(margins[each, closest], _UNKNOWN_MEMBERS)
+        return value, slope @ terms[each, closest]
 
-    return _minimised(loss, terms, [0.0])
+    return _minimised(loss, terms[:, 0], [0.0])
 
 
 def _report(trials: Trials, groups: list, family: str, strangers, members) -> None:
     level = trials.stranger_terms @ strangers[:-2]
     matched = trials.claims * tail(trials.best, level, *strangers[-2:]) <= 0.01
-    unknown = trials.own < trials.member_terms @ members
+    unknown = (trials.nearest < trials.member_terms @ members).all(axis=1)
     lines: dict[str, list[str]] = {}
     for group, (camera, shape) in enumerate(groups):
         if camera.family == family and not shape.endswith("x2"):

@@ -17,7 +17,7 @@ import sets
 import space
 
 from eigenfaces.features.general import PARTS
-from eigenfaces.features.signatures import FULL, QUICK
+from eigenfaces.features.signatures import FULL, QUICK, width_of
 
 PACKAGE = Path(__file__).parents[2] / "eigenfaces"
 STEPS = ("detector", "placement", "space")
@@ -52,7 +52,7 @@ def main() -> None:
 
 
 def _cut(camera: judge.Camera, parts: int) -> judge.Camera:
-    width = camera.signatures.shape[1] - sum(part.length for part in PARTS[parts:])
+    width = width_of(parts)
     bursts = {face: frames[:, :width] for face, frames in camera.bursts.items()}
     return camera._replace(signatures=camera.signatures[:, :width], bursts=bursts)
 

@@ -1,0 +1,49 @@
+"""Cutting a detected face as the gallery's most similar crop was cut.
+
+Hand-made crops differ from person to person in how much of the frame the face fills, and
+eigenfaces learn that. So the best guide is the person's own face, not the usual framing.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from eigenfaces.core.arrays import Floats, Pixels
+from eigenfaces.detection import placement
+from eigenfaces.detection.detector import DEFAULT_SIZE, Detection
+from eigenfaces.detection.poses import centred, composed, cut, inverted
+from eigenfaces.features.signatures import QUICK, Signatures, signatures_of, width_of
+from eigenfaces.model.model import Model
+from eigenfaces.verdicts.templates import cohort_of
+
+_MOST_GUIDES = 2000
+_TRIED = 3  # On ORL, one names 105 of 120 faces in photos, three 111, and their own crops 108.
+
+
+@dataclass(frozen=True, eq=False)
+class Registration:
+    guides: Pixels
+    codes: Floats
+
+    @classmethod
+    def of(cls, model: Model) -> "Registration":
+        faces = model.gallery.faces
+        chosen = cohort_of(faces.labels, _MOST_GUIDES)
+        signatures = model.signatures.select(chosen).whole()[:, : width_of(QUICK)]
+        return cls(faces.pixels.select(chosen).whole(), Signatures.unpacked(signatures).codes)
+
+    def __call__(self, grey: Image.Image, faces: list[Detection]) -> list[Pixels]:
+        poses = placement.around(grey, faces)[0]
+        usual = np.stack([cut(grey, pose, DEFAULT_SIZE) for pose in poses])
+        poses = composed(poses, centred(placement.placed(usual)[0]))  # as the guides are placed
+        cosines = Signatures.unpacked(signatures_of(usual, QUICK)).codes @ self.codes.T
+        nearest = np.argsort(-cosines)[:, :_TRIED]
+        return [self._best(grey, *each) for each in zip(poses, self.guides[nearest], strict=True)]
+
+    def _best(self, grey: Image.Image, pose: Floats, guides: Pixels) -> Pixels:
+        framings = inverted(centred(placement.located(guides)[0]))
+        size = guides.shape[2], guides.shape[1]
+        cuts = np.stack([cut(grey, each, size) for each in composed(pose[None], framings)])
+        best: Pixels = cuts[np.square(cuts - guides.astype(np.float32)).sum(axis=(1, 2)).argmin()]
+        return best
