@@ -18,7 +18,7 @@ from eigenfaces import methods
 from eigenfaces.core.arrays import Array, Floats, Integers, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.recipe import OPTIONS, PRESET, Option, Recipe, checked
-from eigenfaces.core.subspace import Kernel, Linear, codes_of
+from eigenfaces.core.subspace import Linear, RowWise, codes_of
 from eigenfaces.errors import UsageError
 from eigenfaces.faces.face_set import Faces, digests_of
 from eigenfaces.features.extractor import Extractor
@@ -81,7 +81,7 @@ class _Estimator(BaseEstimator, _Parameters):  # type: ignore[misc, valid-type]
         return self.subspace_.basis.T
 
     def _recipe(self) -> Recipe:
-        options = self.get_params()
+        options = self.get_params(deep=False)
         del options["shape"]
         return Recipe.of(**options)
 
@@ -90,7 +90,11 @@ class _Estimator(BaseEstimator, _Parameters):  # type: ignore[misc, valid-type]
         width = matrix.shape[1]
         if self.shape is not None and np.prod(checked("shape", self.shape, _SHAPE)) != width:
             raise UsageError(f"A row of {width:,} numbers cannot have the shape {self.shape}.")
-        if self.recipe_.features != "pixels" or self.recipe_.align or self.recipe_.mirror:
+        if (
+            self.recipe_.features not in ("pixels", "given")
+            or self.recipe_.align
+            or self.recipe_.mirror
+        ):
             if self.shape is None:
                 raise UsageError("These options work on images. Give shape=(height, width).")
             self.white_ = images.white_level(matrix)
@@ -146,8 +150,8 @@ class SubspaceTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Es
         """The rows that codes `X` stand for, as the recipe's `features` describe them."""
         check_is_fitted(self, "subspace_")
         codes = check_array(X, dtype=_PRECISIONS)
-        if isinstance(self.subspace_, Kernel):
-            raise UsageError("A kernel's codes cannot be turned back. Use `method='pca'`.")
+        if not isinstance(self.subspace_, Linear | RowWise):
+            raise UsageError("This method's codes cannot be turned back. Use `method='pca'`.")
         if codes.shape[1] != self._n_features_out:
             raise UsageError(f"A code has {self._n_features_out} numbers, not {codes.shape[1]}.")
         return self.subspace_.decode(codes).astype(codes.dtype, copy=False)

@@ -9,7 +9,6 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from eigenfaces.core.arrays import Array
-from eigenfaces.core.catalog import METHODS
 from eigenfaces.core.recipe import Recipe, checked
 from eigenfaces.errors import DataError, UsageError
 from eigenfaces.faces.labelled import Reading
@@ -83,6 +82,6 @@ def numbers(name: str, value: Any, shape: tuple[int, ...]) -> Array:
 
 def has_gaps(data: object, recipe: Recipe) -> TypeGuard[Array]:
     """Whether NaN marks missing pixels in `data`, for a method that takes them."""
-    if not (METHODS[recipe.method].takes_missing and isinstance(data, np.ndarray)):
+    if not (recipe.traits.takes_missing and isinstance(data, np.ndarray)):
         return False
     return data.dtype.kind == "f" and data.ndim > 1 and bool(np.isnan(data).any())

@@ -12,7 +12,7 @@ from eigenfaces.api.info import Info
 from eigenfaces.api.recognizer import Recognizer
 from eigenfaces.core.arrays import Pixels
 from eigenfaces.core.recipe import Recipe, checked
-from eigenfaces.faces.labelled import Labels, ReadOptions
+from eigenfaces.faces.labelled import Labels, ReadOptions, cropper_for
 from eigenfaces.reading import images
 from eigenfaces.reading.finder import Data, Path
 
@@ -41,7 +41,9 @@ def train(
         Other people, who shape the space in place of `data` and are not stored. "none" leaves
         out the general face space.
     **options
-        Those of `Recipe`, and the reading options of `read_faces`.
+        Those of `Recipe`, and the reading options of `read_faces`. `features='given'` takes a
+        matrix's rows as they are. `features` may be a function of one face (height, width), and
+        `method` a scikit-learn transformer, but such a model cannot be saved.
 
     Examples
     --------
@@ -152,6 +154,7 @@ def read_faces(
     >>> images.shape, people[0]
     ((388, 112, 92), 's1')
     """
-    recipe = Recipe(size=size, detect=detect)
-    faces = arguments.only_reading({**reading}).for_recipe(data, labels, recipe).faces
+    recipe, reader = Recipe(size=size, detect=detect), arguments.only_reading({**reading})
+    entries = reader.entries(data, labels, recipe.size)
+    faces = reader.load(entries, cropper_for(recipe, entries)).faces
     return faces.pixels.whole(), faces.people

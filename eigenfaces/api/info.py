@@ -12,6 +12,12 @@ _NO_FACES = (
 )
 
 
+_ROWS = (
+    "Rows of numbers show no face to judge, so every verdict is uncertain. "
+    "The nearest person and the distance are unaffected."
+)
+
+
 @dataclass(frozen=True)
 class Info:
     """A model in a few numbers: the keys of `eigenfaces info --format json`, as attributes."""
@@ -33,6 +39,7 @@ class Info:
     @classmethod
     def of(cls, model: Model) -> "Info":
         faces, recipe, subspace = model.gallery.faces, model.space.recipe, model.space.subspace
+        caveat = _ROWS if recipe.features == "given" else _NO_FACES
         return cls(
             people=len(faces.names),
             images=len(faces),
@@ -45,7 +52,7 @@ class Info:
             recipe=recipe,
             enrolled=int(model.gallery.enrolled.sum()),
             images_per_person=dict(Counter(faces.people)),
-            caveat=_NO_FACES if model.space.framing is None else None,
+            caveat=caveat if model.space.framing is None else None,
             background=model.space.background,
         )
 

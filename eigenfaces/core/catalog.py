@@ -3,13 +3,35 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-FEATURES = ("pixels", "equalized", "tan-triggs", "lbp", "gabor")
+FEATURES = ("pixels", "equalized", "tan-triggs", "lbp", "gabor", "given")
+LOCAL_FEATURES = ("lbp", "gabor")
 # These are still images, so their means and basis vectors can be drawn.
 IMAGE_FEATURES = ("pixels", "equalized", "tan-triggs")
 # Whether each way to select pixels learns from the names.
 SELECTIONS = {"variance": False, "fisher": True, "laplacian": False}
 # The options that each kernel takes.
 KERNELS = {"rbf": {"gamma"}, "poly": {"gamma", "degree"}}
+
+
+class Own(str):
+    """A user's function or transformer, which goes by a readable name wherever built-ins do."""
+
+    code: Any
+
+    @classmethod
+    def of(cls, code: Any, name: str | None = None) -> "Own":
+        own = cls(name or _name_of(code))
+        own.code = code
+        return own
+
+
+def _name_of(code: Any) -> str:
+    if hasattr(code, "steps"):  # a pipeline
+        return " + ".join(_name_of(step) for _, step in code.steps)
+    if hasattr(code, "get_params"):
+        return " ".join(repr(code).split())
+    code = getattr(code, "func", code)  # a partial
+    return str(getattr(code, "__name__", type(code).__name__)).strip("<>") + "()"
 
 
 class Distance(NamedTuple):
@@ -120,6 +142,10 @@ METHODS = {
         nested=False,
     ),
 }
+
+OWN_METHOD = Method(
+    "A transformer, given the names too", {}, supervised=True, isometric=False, nested=False
+)
 
 METHOD_OPTIONS = frozenset(name for method in METHODS.values() for name in method.options)
 

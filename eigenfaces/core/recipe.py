@@ -5,10 +5,11 @@ import reprlib
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass, field, fields
+from inspect import isclass
 from typing import Any, NamedTuple, Self
 
 from eigenfaces.core import catalog
-from eigenfaces.core.catalog import KERNELS, METHOD_OPTIONS, METHODS, METRICS, PRESETS
+from eigenfaces.core.catalog import KERNELS, METHOD_OPTIONS, METHODS, METRICS, PRESETS, Own
 from eigenfaces.core.limits import MAX_FACE_PIXELS
 from eigenfaces.errors import UsageError
 
@@ -87,7 +88,7 @@ class Recipe:
         if preset is not None:
             kept = {name: kept[name] for name in _OUTSIDE_PRESETS if name in kept}
             kept |= PRESETS[checked("preset", preset)]
-        method = METHODS[(kept | options).get("method", Recipe.method)]
+        method = METHODS.get((kept | options).get("method", Recipe.method), catalog.OWN_METHOD)
         outdated = set(METHOD_OPTIONS - method.options.keys())
         if options.keys() & {"energy", "components"}:
             outdated |= {"energy", "components"}
@@ -95,7 +96,7 @@ class Recipe:
             outdated |= _KERNEL_OPTIONS
         if METRICS[self.distance].needs_runs and not method.gives_runs:
             outdated.add("metric")
-        if options.get("features") in catalog.IMAGE_FEATURES:
+        if options.get("features", "gabor") not in catalog.LOCAL_FEATURES:
             outdated.add("general")
         return type(self)(**{name: kept[name] for name in kept.keys() - outdated} | options)
 
@@ -107,17 +108,22 @@ class Recipe:
     def option(self, name: str) -> Any:
         """A method's option as given, or else its default."""
         value = getattr(self, name)
-        return METHODS[self.method].options.get(name) if value is None else value
+        return self.traits.options.get(name) if value is None else value
+
+    @property
+    def traits(self) -> catalog.Method:
+        """What is known of the method."""
+        return METHODS.get(self.method, catalog.OWN_METHOD)
 
     @property
     def distance(self) -> str:
         """The metric in force."""
-        return self.metric or METHODS[self.method].metric
+        return self.metric or self.traits.metric
 
     @property
     def supervised(self) -> bool:
         """Whether the fit learns from the names."""
-        return METHODS[self.method].supervised or catalog.SELECTIONS.get(self.select or "", False)
+        return self.traits.supervised or catalog.SELECTIONS.get(self.select or "", False)
 
     @property
     def label(self) -> str:
@@ -127,15 +133,15 @@ class Recipe:
         for preset, options in PRESETS.items():
             if options and options.items() <= given.items():
                 name, implied = preset, options
-        rest = (k if v is True else f"{k} {v}" for k, v in given.items() if k not in implied)
-        return ", ".join([name, *rest]).replace("_", "-")
+        rest = {k.replace("_", "-"): v for k, v in given.items() if k not in implied}
+        return ", ".join([name, *(k if v is True else f"{k} {v}" for k, v in rest.items())])
 
     def _check_combination(self) -> None:
-        method = METHODS[self.method]
+        method = self.traits
         for name in sorted(self.given().keys() & METHOD_OPTIONS - method.options.keys()):
             raise UsageError(
                 f"`{name}` does not apply to `method='{self.method}'`, "
-                f"which takes {', '.join(f'`{each}`' for each in method.options)}."
+                f"which takes {', '.join(f'`{each}`' for each in method.options) or 'no option'}."
             )
         if self.energy is not None and self.components is not None:
             raise UsageError("Give `energy` or `components`, not both.")
@@ -148,8 +154,15 @@ class Recipe:
         if METRICS[self.distance].needs_runs and not method.gives_runs:
             fitting = next(each for each in METHODS if METHODS[each].gives_runs)
             raise UsageError(f"`metric='{self.metric}'` applies only to `method='{fitting}'`.")
-        if self.general and self.features in catalog.IMAGE_FEATURES:
+        if self.features == "given" and (self.align or self.mirror or self.detect):
+            raise UsageError(
+                "Rows of numbers are no images, so they cannot be aligned, mirrored or searched "
+                "for faces. Choose just a `method` and its options."
+            )
+        if self.general and self.features not in catalog.LOCAL_FEATURES:
             raise UsageError("`general` applies only with `features='gabor'` or lbp.")
+        if isinstance(self.method, Own) and self.select:
+            raise UsageError("A transformer takes no `select`. Put a selector in its pipeline.")
         if method.needs_grid and self.select:
             raise UsageError(f"{self.method} works on whole images. Leave out `select`.")
         if method.needs_grid and self.features not in catalog.IMAGE_FEATURES:
@@ -171,9 +184,13 @@ def checked(name: str, value: Any, option: Option | None = None) -> Any:
     """
     option = option or OPTIONS.get(name) or _OTHER_OPTIONS.get(name, Option(bool))
     plain = _plain(value)
+    transforms = hasattr(plain, "fit") and hasattr(plain, "transform")
+    if {"method": transforms, "features": callable(plain)}.get(name) and not isclass(plain):
+        return Own.of(plain)
     if option.kind is str:
-        fits = isinstance(plain, str) and plain in option.choices
-        allowed = f"one of {', '.join(option.choices)}"
+        fits = isinstance(plain, Own) or (isinstance(plain, str) and plain in option.choices)
+        own = {"method": ", or a scikit-learn transformer", "features": ", or a function"}
+        allowed = f"one of {', '.join(option.choices)}{own.get(name, '')}"
     elif option.kind is int:
         fits = type(plain) is int and plain >= option.least
         allowed = f"a whole number from {option.least} up"

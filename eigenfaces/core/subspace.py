@@ -1,7 +1,7 @@
-"""What a method returns: data that turns feature rows into codes. There are three kinds."""
+"""What a method returns: data that turns feature rows into codes. There are four kinds."""
 
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -95,7 +95,18 @@ class Kernel(_Projection):
         return codes
 
 
-Subspace: TypeAlias = Linear | RowWise | Kernel
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Transformed(_Projection):
+    """A user's fitted transformer. The basis, of shape (0, k), only counts its outputs."""
+
+    transformer: Any
+
+    def project(self, rows: Floats) -> Floats:
+        codes = self.transformer.transform(rows.astype(np.float64))
+        return np.asarray(codes.toarray() if hasattr(codes, "toarray") else codes, np.float64)
+
+
+Subspace: TypeAlias = Linear | RowWise | Kernel | Transformed
 
 
 def codes_of(rows: Blocks, subspace: Subspace) -> Floats:

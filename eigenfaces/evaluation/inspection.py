@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenfaces.core.blocks import Blocks
-from eigenfaces.core.catalog import METHODS
 from eigenfaces.evaluation import runner
 from eigenfaces.evaluation.findings import Findings
 from eigenfaces.evaluation.results import Result
@@ -52,8 +51,10 @@ def _sweeps(results: list[Result]) -> Iterator[tuple[str, list[Result]]]:
         for r in sorted(results, key=lambda r: r.components)
     }
     for recipe, result in widest.items():
+        if "components" not in recipe.traits.options:
+            continue
         most = min(trial.cost.components for trial in result.trials)
-        points = _SWEEP_POINTS if METHODS[recipe.method].nested else _SWEEP_POINTS // 2
+        points = _SWEEP_POINTS if recipe.traits.nested else _SWEEP_POINTS // 2
         counts = np.unique(np.geomspace(1, most, points).round().astype(int)).tolist()
         recipes = [replace(recipe, components=count) for count in counts]
         faces, plan = result.faces, result.plan.shortened()

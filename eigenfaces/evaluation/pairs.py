@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eigenfaces.core.arrays import Floats, Integers, Mask
-from eigenfaces.core.catalog import METHODS
 from eigenfaces.core.linalg import unit_rows
 from eigenfaces.core.progress import tracked
 from eigenfaces.core.recipe import Recipe
@@ -113,7 +112,7 @@ def _folds(plan: PairPlan, recipes: list[Recipe]) -> Iterator[list[FoldTrial | D
         wanted, found = np.union1d(tested, tuning), []
         wanted_rows, seconds = rows.select(wanted), perf_counter() - started
         for sweep in spaces.sweeps(recipes):
-            supervised = METHODS[sweep[0].method].supervised
+            supervised = sweep[0].traits.supervised
             most = _MOST_FACES_SUPERVISED if supervised else _MOST_FACES_UNSUPERVISED
             learned = np.sort(roles.learned[:most])
             learner = Learner(rows.select(learned), faces.labels[learned], wanted_rows)

@@ -16,7 +16,8 @@ from eigenfaces.evaluation.results import Result
 from eigenfaces.evaluation.splits import Plan
 from eigenfaces.faces import duplicates
 from eigenfaces.faces.face_set import Faces
-from eigenfaces.faces.labelled import LabelledFaces, Labels, Reading, cropper_for_recipe, cropper_of
+from eigenfaces.faces.labelled import LabelledFaces, Labels, Reading, cropper_for, cropper_of
+from eigenfaces.faces.rows import suited
 from eigenfaces.model.model import Model
 from eigenfaces.reading.entries import Entry, looks_like_image
 from eigenfaces.reading.finder import Data
@@ -34,8 +35,8 @@ def on_splits(
 ) -> Findings:
     """`wanted` comes from `splits.requested`."""
     recipe, data = recipes[0], list(data) if isinstance(data, Iterator) else data
-    entries = reading.entries(data, labels, recipe.size)
-    faces, undetected = reading.load(entries, cropper_for_recipe(recipe))
+    entries = reading.images_or_rows(data, labels, recipe)
+    faces, undetected = reading.load(entries, cropper := cropper_for(recipe, entries))
     plans = []
     for split in wanted:
         if splits.is_rule(split):
@@ -44,11 +45,11 @@ def on_splits(
             plans += splits.from_json(split, faces)
         else:
             # Indices count the images as they were given, which labelling may have sorted.
-            given = reading.finder(recipe.size).probes(data)
+            given = reading.finder(cropper.size if cropper else None).probes(data)
             order = {entry.source: at for at, entry in enumerate(given)}
             rows = sorted(entries, key=lambda entry: order.get(entry.source, len(order)))
             plans.append(index_splits.plan(split, rows, faces))
-    others = None if background is None else reading.background(background, recipe, faces)
+    others = _background(reading, background, recipes, faces)
     return _identified(faces, [replace(p, background=others) for p in plans], recipes, undetected)
 
 
@@ -71,8 +72,7 @@ def on_tests(
     entries = [entry for each in sets for entry in each]
     probes, undetected = reading.load(entries, cropper_of(recipes[0], gallery.size))
     faces, plan, repeated = _against(gallery, probes, "test")
-    if background is not None:
-        plan = replace(plan, background=reading.background(background, recipes[0], faces))
+    plan = replace(plan, background=_background(reading, background, recipes, faces))
     found = _identified(faces, [plan], recipes, undetected)
     parts = []
     for name, each in zip(names, sets, strict=True):
@@ -94,18 +94,33 @@ def on_model(model: Model, probes: LabelledFaces) -> Findings:
 def on_pairs(
     reading: Reading, data: Data, labels: Labels, recipes: list[Recipe], path: str
 ) -> Findings:
-    listed = pair_lists.read(path, reading.entries(data, labels, recipes[0].size))
+    listed = pair_lists.read(path, reading.images_or_rows(data, labels, recipes[0]))
     reading = replace(reading, keep_duplicates=True)  # The list says which photos count.
-    faces, undetected = reading.load(listed.photos, cropper_for_recipe(recipes[0]))
-    plan = pairs.PairPlan(listed, faces)
+    faces, undetected = reading.load(listed.photos, cropper_for(recipes[0], listed.photos))
+    plan, given = pairs.PairPlan(listed, faces), [suited(each, faces) for each in recipes]
+    recipes = list(dict.fromkeys(r.changed("accurate") if r.general else r for r in given))
+    if ignored := [each.label for each in given if each not in recipes]:
+        log.warning(
+            "On pairs the general face space works alone, so one row stands for %s. "
+            "`background='none'` makes the other options count.",
+            "; ".join(ignored),
+        )
     outcomes = list(zip(recipes, pairs.run(plan, recipes), strict=True))
     results = [pairs.PairResult(r, faces, plan, o) for r, o in outcomes if isinstance(o, list)]
     return Findings(faces, results, undetected, _skipped([(r.label, o) for r, o in outcomes]))
 
 
+def _background(
+    reading: Reading, data: Data | None, recipes: list[Recipe], faces: Faces
+) -> Faces | None:
+    neediest = max(recipes, key=lambda recipe: recipe.supervised)
+    return None if data is None else reading.background(data, neediest, faces)
+
+
 def _identified(
     faces: Faces, plans: list[Plan], recipes: list[Recipe], undetected: list[Entry]
 ) -> Findings:
+    recipes = list(dict.fromkeys(suited(recipe, faces) for recipe in recipes))
     known = [plan.membership(faces.labels) for plan in plans]
     if not all(each.any() for each in known):
         raise DataError("No probe is of a person in the gallery. Test some people who also train.")

@@ -245,7 +245,8 @@ class Result(Measures):
         """Members detected and rightly named, against strangers let in."""
         if not self.has_verdicts or self.members.all():
             return None
-        scores, members = self.probes.stranger_chance, self.members
+        members, judged = self.members, self.recipe.features != "given"
+        scores = self.probes.stranger_chance if judged else self.probes.distance
         return Curve.of(scores[members], scores[~members], self.probes.rank[members] == 1)
 
     def verdict_counts(self) -> dict[str, dict[str, int]]:

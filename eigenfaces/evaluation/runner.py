@@ -20,10 +20,10 @@ from eigenfaces.evaluation.spaces import Cost, Learner
 from eigenfaces.evaluation.splits import Plan
 from eigenfaces.evaluation.trials import MOST_COMPARISONS, Scorer, Trial
 from eigenfaces.faces.face_set import Faces
-from eigenfaces.features.signatures import parts_for, signed
 from eigenfaces.matching.search import Index
 from eigenfaces.methods.data_matrix import DataMatrix
 from eigenfaces.model import training
+from eigenfaces.model.face_space import signed_for
 from eigenfaces.model.model import Model
 
 # With fewer splits than this, sharing one Gram matrix costs more than it saves.
@@ -40,7 +40,7 @@ def run(
     for sweep in spaces.sweeps(recipes):
         started = perf_counter()
         if verdicts or sweep[0].general:
-            faces = signed(faces, parts_for(sweep[0]))
+            faces = signed_for(sweep[0], faces)
         rows = None if verdicts else _shared_rows(faces, plans[0].background, splits, sweep[0])
         shared_seconds = (perf_counter() - started) / splits
         for plan in plans:
@@ -74,7 +74,7 @@ def _shared_rows(
     if recipe.align and not background:  # The template is learned, so each split has its own.
         return None
     if background:
-        faces += signed(background, parts_for(recipe)) if recipe.general else background
+        faces += signed_for(recipe, background) if recipe.general else background
     rows = spaces.described(faces, background or faces, recipe)
     return methods.compressed(rows, recipe) if splits >= _SPLITS_TO_SHARE else rows
 
@@ -106,11 +106,11 @@ class _Job:
         faces, scorer, started = self.faces, _scorer(self.faces, self.plan, index), perf_counter()
         train, probes = scorer.split
         rows = self.rows or spaces.described(faces, faces.select(train), self.sweep[0])
-        if background := self.plan.background:
-            taught = len(faces) + np.arange(len(background)), background.labels
+        if others := self.plan.background:
+            taught = rows.select(len(faces) + np.arange(len(others)))
+            learner = Learner(*methods.anonymous(taught, others.labels, self.sweep[0]), rows)
         else:
-            taught = train, faces.labels[train]
-        learner = Learner(rows.select(taught[0]), taught[1], rows)
+            learner = Learner(rows.select(train), faces.labels[train], rows)
         seconds = self.shared_seconds + perf_counter() - started
 
         def attempt(recipe: Recipe) -> Trial:

@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 
 from eigenfaces import methods
 from eigenfaces.core.arrays import Floats, Integers
-from eigenfaces.core.catalog import METHODS
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Subspace, codes_of
 from eigenfaces.errors import DataError
@@ -64,7 +63,7 @@ def sweeps(recipes: Iterable[Recipe]) -> list[list[Recipe]]:
     """Runs of recipes that one fit can serve."""
 
     def fit_of(recipe: Recipe) -> Recipe:
-        nested = recipe.components and METHODS[recipe.method].nested
+        nested = recipe.components and recipe.traits.nested
         return replace(recipe, components=1) if nested else recipe
 
     return [list(alike) for _, alike in groupby(recipes, fit_of)]

@@ -12,6 +12,7 @@ from PIL import Image
 from eigenfaces.core.arrays import Floats, Integers, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.faces.fingerprints import fingerprint_of
+from eigenfaces.reading.matrix_files import RowSize
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +20,7 @@ class Faces:
     people: list[str]
     sources: list[str]  # where each face came from
     digests: Integers  # see `digests_of`
-    pixels: Blocks  # (n, height, width) grey levels
+    pixels: Blocks  # (n, height, width) grey levels, or (n, 1, d) floats of a user's own
     fingerprints: Floats | None = None  # of the images that the faces were cut from, if known
     signatures: Blocks | None = None  # in the general face space, once they are needed
 
@@ -50,8 +51,8 @@ class Faces:
     @property
     def size(self) -> tuple[int, int]:
         """Width and height."""
-        _, height, width = next(iter(self.pixels)).shape
-        return width, height
+        _, height, width = (first := next(iter(self.pixels))).shape
+        return (width, height) if first.dtype == np.uint8 else RowSize(width)
 
     @property
     def origin(self) -> str:

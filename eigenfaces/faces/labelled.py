@@ -1,6 +1,6 @@
 """Labelled faces from whatever a user gives, by one set of rules for every command."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypedDict
 
@@ -9,24 +9,30 @@ import numpy as np
 from eigenfaces.core.progress import log
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.detection import detector
-from eigenfaces.errors import DataError
-from eigenfaces.faces import collecting, duplicates
+from eigenfaces.errors import DataError, InputError
+from eigenfaces.faces import collecting, duplicates, rows
 from eigenfaces.faces.cropping import Cropper, Pictures
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.reading.entries import Entry, Survey, patterns_of
 from eigenfaces.reading.finder import Data, Finder
 from eigenfaces.reading.images import Size
 from eigenfaces.reading.labelling import labelled
+from eigenfaces.reading.matrices import NotPixelsError
+from eigenfaces.reading.matrix_files import RowSize
 
 Labels = str | Iterable[Any] | None
 
 
 def cropper_of(recipe: Recipe, size: Size) -> Cropper:
+    if isinstance(size, RowSize):
+        return rows.RowTaker(size)
     return Cropper(size, Pictures.PHOTOS if recipe.detect else Pictures.CROPS)
 
 
-def cropper_for_recipe(recipe: Recipe) -> Cropper | None:
+def cropper_for(recipe: Recipe, entries: list[Entry]) -> Cropper | None:
     """None if the images are to decide the size."""
+    if length := rows.length_of(entries[0]):
+        return rows.RowTaker(RowSize(length))
     size = recipe.size or (detector.DEFAULT_SIZE if recipe.detect else None)
     return cropper_of(recipe, size) if size else None
 
@@ -65,7 +71,21 @@ class Reading:
 
     def for_recipe(self, data: Data, labels: Labels, recipe: Recipe) -> LabelledFaces:
         """Faces to fit a recipe on. With no size in it, the images decide."""
-        return self.load(self.entries(data, labels, recipe.size), cropper_for_recipe(recipe))
+        entries = self.images_or_rows(data, labels, recipe)
+        return self.load(entries, cropper_for(recipe, entries))
+
+    def images_or_rows(self, data: Data, labels: Labels, recipe: Recipe) -> list[Entry]:
+        """As `entries`, but numbers that are no pixels stay as they are, if the recipe allows."""
+        data = list(data) if isinstance(data, Iterator) and not hasattr(data, "read") else data
+        labels = list(labels) if isinstance(labels, Iterator) else labels
+        if recipe.features != "given":
+            try:
+                return self.entries(data, labels, recipe.size)
+            except NotPixelsError:
+                if recipe.features != "pixels" or recipe.traits.needs_grid:
+                    raise
+                log.info("These numbers are no grey levels, so their rows are taken as they are.")
+        return self.entries(data, labels, RowSize())
 
     def like(
         self, cropper: Cropper, data: Data, labels: Labels, known: Faces | None = None
@@ -77,7 +97,13 @@ class Reading:
     def background(self, data: Data, recipe: Recipe, faces: Faces) -> Faces:
         """People to learn a space from. None of `faces` is among them, so `remove` erases all."""
         plain = Reading(skip_bad=self.skip_bad, model_path=self.model_path)
-        others = plain.like(cropper_of(recipe, faces.size), data, None).faces
+        labels = None if recipe.supervised else "background"
+        try:
+            entries = plain.entries(data, labels, faces.size)
+        except InputError as error:
+            need = f", whose people {recipe.method} needs" * recipe.supervised
+            raise InputError(f"In `background`{need}: {error}") from error
+        others = plain.load(entries, cropper_of(recipe, faces.size)).faces
         shared = duplicates.repeated(others, faces)
         if len(shared) == len(others):
             raise DataError("`background` has only images of the data itself. Give other people.")
@@ -91,6 +117,7 @@ class Reading:
         self, data: Data, labels: Labels, size: Size | None, known: Iterable[str] = ()
     ) -> list[Entry]:
         """The images with their people, not yet decoded."""
+        labels = str(labels) if isinstance(labels, np.str_) else labels
         return labelled(self.finder(size), data, labels, self.label_pattern, known)
 
     def load(

@@ -1,14 +1,16 @@
 """Features: stacks of grey faces (n, height, width) in, rows (n, d) out."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from eigenfaces.core.arrays import Array, Floats, Integers
+from eigenfaces.core.catalog import Own
 from eigenfaces.core.filters import gaussian, separable, squared
 from eigenfaces.core.linalg import unit_rows
 from eigenfaces.detection.histograms import binary_patterns
+from eigenfaces.errors import UsageError
 from eigenfaces.features.gabor import ORIENTATIONS, gabor_strengths
 
 # Local features are measured on a square of this side, whatever the faces' size.
@@ -23,7 +25,7 @@ _GABOR_CELLS = 16
 
 def extract(faces: Array, kind: str, mirror: bool = False) -> Floats:
     """One row a face. With `mirror`, the mean of the face's row and its mirror image's."""
-    describe = _KINDS[kind]
+    describe = partial(_own, kind) if isinstance(kind, Own) else _KINDS[kind]
     rows = describe(faces).reshape(len(faces), -1)
     if not mirror:
         return rows
@@ -33,6 +35,16 @@ def extract(faces: Array, kind: str, mirror: bool = False) -> Floats:
         return unit_rows(rows.take(left, axis=1) + rows.take(right, axis=1))
     mirrored: Floats = (rows + describe(faces[:, :, ::-1]).reshape(len(faces), -1)) / 2
     return mirrored
+
+
+def _own(function: Own, faces: Array) -> Floats:
+    try:
+        return np.asarray_chkfinite([np.ravel(function.code(f.copy())) for f in faces], np.float64)
+    except (ValueError, TypeError, IndexError) as error:
+        raise UsageError(
+            f"{function} must turn one face {faces.shape[1:]} into finite numbers, as many for "
+            f"every face: {error}"
+        ) from error
 
 
 def pixels(faces: Array) -> Floats:

@@ -9,7 +9,7 @@ from PIL import Image
 from eigenfaces.core import executor, filters
 from eigenfaces.core.arrays import Array, Pixels
 from eigenfaces.core.blocks import Block, Blocks
-from eigenfaces.core.catalog import IMAGE_FEATURES
+from eigenfaces.core.catalog import IMAGE_FEATURES, LOCAL_FEATURES, Own
 from eigenfaces.core.progress import tracked
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.faces.face_set import Faces
@@ -53,7 +53,7 @@ class Extractor:
 
     def __call__(self, faces: Pixels) -> Array:
         """Rows (n, d) for faces (n, height, width), without their general codes."""
-        if self.is_plain:
+        if self.is_plain or self.kind == "given":
             return self._framed(faces).reshape(len(faces), -1)
         stacks = map(self._framed, filters.stacks(faces))
         aligned = stacks if self.template is None else map(alignment.Aligner(self.template), stacks)
@@ -66,7 +66,8 @@ class Extractor:
         if self.is_plain and next(iter(pixels)).shape[1:] == self.grid:
             return Blocks(Block(each.rows, partial(self._of_block, each)) for each in pixels.blocks)
         tasks = -(-len(pixels) // _FACES_PER_TASK)
-        rows = executor.run(self, pixels.batches(_FACES_PER_TASK), threads=tasks > 1)
+        threads = tasks > 1 and not isinstance(self.kind, Own)  # which may not be thread-safe
+        rows = executor.run(self, pixels.batches(_FACES_PER_TASK), threads=threads)
         if self.general:
             signed = signed or signatures.signatures(pixels, signatures.FULL)
             rows = map(self._joined, rows, signed.batches(_FACES_PER_TASK))
@@ -84,7 +85,8 @@ class Extractor:
             size = self.width, self.height
             faces = np.stack([images.resized(Image.fromarray(face), size) for face in faces])
         # Shrinking early, when the features will anyway, makes aligning cheaper.
-        return faces if self.grid else filters.squared(faces, descriptors.LOCAL_SIDE)
+        local = self.kind in LOCAL_FEATURES
+        return filters.squared(faces, descriptors.LOCAL_SIDE) if local else faces
 
 
 def _general_weight(faces: Faces) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from eigenfaces.core import linalg
 from eigenfaces.core.arrays import Integers
 from eigenfaces.core.blocks import Blocks
-from eigenfaces.core.catalog import METHOD_OPTIONS, METHODS, METRICS
+from eigenfaces.core.catalog import METHOD_OPTIONS, METRICS, Own
 from eigenfaces.core.limits import require_memory
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Subspace
@@ -24,6 +24,7 @@ from eigenfaces.methods import (
     graph,
     independent,
     kernel,
+    own,
     principal,
     selection,
     symmetric,
@@ -36,6 +37,7 @@ _ROUND_OFF = 1e-5
 # With one or two components, a few faces of a large set meet by chance.
 _CHANCE_SHARE = 0.02
 _CHECKED_FACES = 256
+_FACES_BLENDED = 5
 _NARROWING = METHOD_OPTIONS | {"select", "keep", "metric"}
 
 
@@ -85,6 +87,8 @@ def fit(
     if not rows.differ:
         raise DataError(NO_VARIANCE)
     labels = np.unique(people, return_inverse=True)[1]
+    if isinstance(recipe.method, Own):
+        return own.transformed(recipe.method.code, rows, labels, recipe)
     method = SOLVERS[recipe.method].fit
     if distances_only and SOLVERS[recipe.method].rotates and not METRICS[recipe.distance].summed:
         method = partial(method, rotate=False)
@@ -105,16 +109,26 @@ def fit(
     return subspace.between(recipe.drop, None)
 
 
+def anonymous(rows: DataMatrix, people: Integers, recipe: Recipe) -> tuple[DataMatrix, Integers]:
+    """A background to fit on. A method that would keep its faces gets blends of several instead."""
+    if not recipe.traits.keeps_rows:
+        return rows, people
+    order = np.random.default_rng(recipe.seed).permutation(rows.count)
+    groups = np.array_split(order, max(min(2, rows.count // 2), rows.count // _FACES_BLENDED, 1))
+    blends = [rows.data.take(group).mean(axis=0, dtype=rows.dtype) for group in groups]
+    return replace(rows, data=Blocks.of(np.array(blends))), np.arange(len(groups))
+
+
 def compressed(rows: DataMatrix, recipe: Recipe) -> DataMatrix:
     """The shortest rows on whose subsets the recipe gives the same distances as on `rows`.
 
     This is how folds share one Gram matrix.
     """
-    solver = SOLVERS[recipe.method]
+    solver = SOLVERS.get(recipe.method)
     # The search for a rotation magnifies round-off, and a summed metric would see that.
-    if recipe.select or (solver.rotates and METRICS[recipe.distance].summed):
+    if not solver or recipe.select or (solver.rotates and METRICS[recipe.distance].summed):
         return rows
-    return in_own_span(rows) if METHODS[recipe.method].isometric else solver.compress(rows)
+    return in_own_span(rows) if recipe.traits.isometric else solver.compress(rows)
 
 
 def fit_metric(rows: DataMatrix, subspace: Subspace, recipe: Recipe) -> Metric:
@@ -154,7 +168,7 @@ def require_parted(gallery: Index, sources: Blocks, recipe: Recipe) -> None:
 def _way_out(recipe: Recipe) -> str:
     """A recipe that keeps more of the differences between faces."""
     narrowing = [f"`{name}`" for name in recipe.given() if name in _NARROWING]
-    method = "rlda" if METHODS[recipe.method].supervised else "pca"
+    method = "rlda" if recipe.traits.supervised else "pca"
     if narrowing:
         return f"Use `method='{method}'` without {' or '.join(narrowing)}."
     if method != recipe.method:

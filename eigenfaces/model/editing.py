@@ -12,8 +12,8 @@ from eigenfaces.core.text import canonical_name, some_of
 from eigenfaces.errors import DataError, UsageError
 from eigenfaces.faces import duplicates
 from eigenfaces.faces.face_set import Faces
-from eigenfaces.features.signatures import signed
 from eigenfaces.model import training
+from eigenfaces.model.face_space import signed_for
 from eigenfaces.model.gallery import Gallery
 from eigenfaces.model.model import Model
 
@@ -25,7 +25,7 @@ _ALWAYS_REFITTED = 300
 
 def enroll(model: Model, newcomers: Faces, *, refit: bool = True) -> Model:
     """Add faces by projection; refit once those that the basis never saw are a large share."""
-    space, newcomers = model.space, signed(newcomers, model.space.signature_parts)
+    space, newcomers = model.space, signed_for(model.space.recipe, newcomers)
     flags = np.ones(len(newcomers), bool)
     codes = Blocks.of(space.encode(newcomers.pixels, newcomers.signatures))
     known = replace(model.gallery, faces=replace(model.gallery.faces, signatures=model.signatures))
@@ -44,7 +44,12 @@ def enroll(model: Model, newcomers: Faces, *, refit: bool = True) -> Model:
             return refitted
     grown = replace(model, gallery=gallery)
     if space.subspace.components < 3:  # With more, different faces do not share a code.
-        methods.require_parted(grown.index, faces.pixels, space.recipe)
+        try:
+            methods.require_parted(grown.index, faces.pixels, space.recipe)
+        except DataError as error:
+            raise DataError(
+                f"{error} `retrain` changes the recipe; nobody was enrolled."
+            ) from error
     return grown
 
 

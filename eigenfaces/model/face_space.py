@@ -1,6 +1,8 @@
 """How a picture becomes a code. A space knows nobody, so it serves any people."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from eigenfaces.core.arrays import Floats
 from eigenfaces.core.blocks import Blocks
@@ -9,9 +11,11 @@ from eigenfaces.core.subspace import Subspace, codes_of
 from eigenfaces.detection.placement import USUAL_FRAMING
 from eigenfaces.faces.cropping import Cropper, Pictures
 from eigenfaces.faces.face_set import Faces
+from eigenfaces.faces.rows import RowTaker
 from eigenfaces.features.extractor import Extractor
 from eigenfaces.features.signatures import parts_for, signed
 from eigenfaces.matching.metrics import Metric
+from eigenfaces.reading.matrix_files import RowSize
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -27,7 +31,8 @@ class FaceSpace:
     @property
     def size(self) -> tuple[int, int]:
         """The width and height of the stored faces, which new images are brought to."""
-        return self.mean_face.shape[1], self.mean_face.shape[0]
+        height, width = self.mean_face.shape
+        return RowSize(width) if self.recipe.features == "given" else (width, height)
 
     @property
     def signature_parts(self) -> int:
@@ -37,6 +42,8 @@ class FaceSpace:
         self, detect: bool | None = None, *, every_face: bool = False, enrolling: bool = False
     ) -> Cropper:
         """What turns new images into faces like those that the space was learned from."""
+        if self.recipe.features == "given":
+            return RowTaker(self.size)
         framing = USUAL_FRAMING if self.framing is None else self.framing
         if self.recipe.detect if detect is None else detect:
             return Cropper(self.size, Pictures.PHOTOS, framing, every_face)
@@ -44,8 +51,15 @@ class FaceSpace:
         return Cropper(self.size, Pictures.MOSTLY_CROPS if checked else Pictures.CROPS, framing)
 
     def signatures(self, faces: Faces) -> Blocks:
-        return signed(faces, self.signature_parts).signatures or Blocks(())
+        return signed_for(self.recipe, faces).signatures or Blocks(())
 
     def encode(self, pixels: Blocks, signatures: Blocks | None = None) -> Floats:
         """Codes (n, k) for faces at the space's size, whose signatures may be known."""
         return codes_of(self.extractor.rows(pixels, signatures), self.subspace)
+
+
+def signed_for(recipe: Recipe, faces: Faces) -> Faces:
+    """The faces with the signatures that a recipe needs. Rows have no face, so theirs are blank."""
+    if recipe.features == "given":
+        return replace(faces, signatures=Blocks.of(np.zeros((len(faces), 1), np.int8)))
+    return signed(faces, parts_for(recipe))

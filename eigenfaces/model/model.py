@@ -24,7 +24,7 @@ class Matches(NamedTuple):
     codes: Floats  # (p, k), prepared for the metric
     images: Integers  # (p, top) the nearest gallery image of each of those people
     distances: Floats  # (p, top)
-    stranger_chances: Floats  # (p,); NaN in a closed set
+    stranger_chances: Floats  # (p,); NaN in a closed set, and for rows
     verdicts: list[Verdict]
 
 
@@ -66,14 +66,14 @@ class Model:
     ) -> Matches:
         """Match faces (p, height, width) at the model's size, whose signatures may be known."""
         space, pixels = self.space, Blocks.of(faces)
-        if signed is None and not closed_set:
+        judged = not closed_set and space.recipe.features != "given"  # Rows show no face.
+        if signed is None and judged:
             signed = signatures.signatures(pixels, space.signature_parts)
         codes = space.metric.prepare(space.encode(pixels, signed))
         nearest = self.index.nearest(codes, top)
-        if signed is None:
-            return Matches(
-                codes, *nearest, np.full(len(faces), np.nan), [Verdict.MATCH] * len(faces)
-            )
+        if signed is None or not judged:
+            verdict = Verdict.MATCH if closed_set else Verdict.UNCERTAIN
+            return Matches(codes, *nearest, np.full(len(faces), np.nan), [verdict] * len(faces))
         named = self.gallery.faces.labels[nearest.images[:, 0]]
         rate = false_accept or space.recipe.false_accept
         _, chances, verdicts = self.judge(signed.whole(), named, rate)

@@ -7,36 +7,35 @@ import numpy as np
 from eigenfaces import methods
 from eigenfaces.core.arrays import Floats
 from eigenfaces.core.blocks import Blocks
-from eigenfaces.core.catalog import METHODS
 from eigenfaces.core.progress import log
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Linear, Subspace, codes_of
 from eigenfaces.detection import placement
+from eigenfaces.errors import DataError
 from eigenfaces.faces.face_set import Faces
+from eigenfaces.faces.rows import suited
 from eigenfaces.features.extractor import Extractor
-from eigenfaces.features.signatures import parts_for, signed
 from eigenfaces.matching.metrics import Metric
 from eigenfaces.methods.data_matrix import DataMatrix
-from eigenfaces.model.face_space import FaceSpace
+from eigenfaces.model.face_space import FaceSpace, signed_for
 from eigenfaces.model.gallery import Gallery
 from eigenfaces.model.model import Model
 
 _FACES_FOR_FRAMING = 32
-_FACES_BLENDED = 5
 
 
 def fit(faces: Faces, recipe: Recipe, background: Faces | None = None) -> Model:
     """A model of the faces, in a space learned from them or else from a `background`."""
-    recipe = replace(recipe, size=recipe.size or faces.size)
-    faces = signed(faces, parts_for(recipe))
+    recipe = suited(recipe, faces)
+    recipe, faces = replace(recipe, size=recipe.size or faces.size), signed_for(recipe, faces)
     teachers = background or faces
     extractor = Extractor.fit(teachers, recipe)
     rows = DataMatrix(extractor.rows(teachers.pixels, teachers.signatures), extractor.grid)
     subspace, metric = _fitted(rows, teachers, recipe, anonymous=background is not None)
-    total = sum((block.sum(axis=0, dtype=np.uint32) for block in teachers.pixels), np.zeros(1))
+    total = sum((b.sum(0, np.result_type(b, np.uint32)) for b in teachers.pixels), np.zeros(1))
     space = FaceSpace(
         recipe=recipe,
-        framing=placement.USUAL_FRAMING if recipe.detect else _framing_of(faces),
+        framing=placement.USUAL_FRAMING if recipe.detect else _framing_of(faces, recipe),
         extractor=extractor,
         subspace=subspace,
         metric=metric,
@@ -64,18 +63,24 @@ def refit(space: FaceSpace, gallery: Gallery, background: Faces | None = None) -
     )
 
 
-def _framing_of(faces: Faces) -> Floats | None:
-    return placement.framing_of(faces.sample(_FACES_FOR_FRAMING))
+def _framing_of(faces: Faces, recipe: Recipe) -> Floats | None:
+    given = recipe.features == "given"
+    return None if given else placement.framing_of(faces.sample(_FACES_FOR_FRAMING))
 
 
 def renewed(model: Model) -> Model:
     """A model that was saved with another general space, or none, as this release would have it."""
     space, gallery = model.space, model.gallery
+    if space.framing is None:
+        space = replace(space, framing=_framing_of(gallery.faces, space.recipe))
     if not space.recipe.general:
-        return replace(model, space=replace(space, framing=_framing_of(gallery.faces)))
+        return replace(model, space=space)
     lost = " Its background is not stored, so train again to use that." * bool(space.background)
     log.info("The general face space has changed, so the model was refitted.%s", lost)
-    return refit(space, gallery)
+    try:
+        return refit(space, gallery)
+    except DataError:  # Its options may have needed the background, or have been outgrown.
+        return refit(replace(space, recipe=space.recipe.changed("accurate")), gallery)
 
 
 def _fitted(
@@ -84,12 +89,8 @@ def _fitted(
     if len(faces) == 1 and not (anonymous or recipe.components):
         return _of_one_face(rows), Metric(recipe.distance)
     labels = faces.labels
-    if anonymous and METHODS[recipe.method].keeps_rows:
-        # The subspace would hold the background's faces, so it gets blends of several instead.
-        order = np.random.default_rng(recipe.seed).permutation(len(faces))
-        groups = np.array_split(order, max(1, len(faces) // _FACES_BLENDED))
-        blends = [rows.data.take(group).mean(axis=0, dtype=np.float32) for group in groups]
-        rows, labels = DataMatrix.of(np.array(blends), rows.grid), np.arange(len(groups))
+    if anonymous:
+        rows, labels = methods.anonymous(rows, labels, recipe)
     subspace = methods.fit(rows, labels, recipe)
     return subspace, methods.fit_metric(rows, subspace, recipe)
 

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from eigenfaces.core.arrays import Array
+from eigenfaces.core.progress import log
 from eigenfaces.core.text import counted
 from eigenfaces.errors import InputError
 from eigenfaces.reading.entries import Entry
-from eigenfaces.reading.images import Size, as_bytes
-from eigenfaces.reading.matrix_files import Matrix, row_shape
+from eigenfaces.reading.images import Size, as_bytes, white_level
+from eigenfaces.reading.matrix_files import Matrix, RowSize, row_shape
 from eigenfaces.reading.names import of_label
 
 # A cut that goes against the custom must be this much smoother. Tuned on ORL, AR and Faces94.
@@ -20,6 +22,11 @@ _MORE_SYMMETRIC = 0.8  # The mean faces of ORL, AR, Yale B and LFW give 0.2 to 0
 _NOISE = 0.75  # Faces are smoother than this, and unrelated pixels reach 1.1.
 _SMALLEST_SIDE, _MOST_OBLONG = 8, 3
 _SAMPLE = 16
+_AS_GIVEN = "A recipe with `features='given'` takes rows as they are"
+
+
+class NotPixelsError(InputError):
+    """A matrix holds numbers that would not survive being made into images."""
 
 
 def entries_of(name: str, matrix: Matrix, size: Size | None, count: int | None) -> list[Entry]:
@@ -27,16 +34,22 @@ def entries_of(name: str, matrix: Matrix, size: Size | None, count: int | None) 
     try:
         if matrix.values.dtype.kind not in "buif" or not matrix.values.size:
             raise InputError(f"it holds no pixels ({matrix.values.dtype}, {matrix.values.shape})")
-        levels = matrix._replace(values=as_bytes(np.atleast_2d(matrix.values)[None])[0])
-        stack = _stack(levels, size, count if matrix.labels is None else len(matrix.labels))
+        matrix = matrix._replace(values=np.atleast_2d(matrix.values))
+        count = count if matrix.labels is None else len(matrix.labels)
+        if isinstance(size, RowSize):
+            stack = _rows(matrix.values, size.width, count)
+        else:
+            stack = _images(name, matrix, size, count)
     except InputError as error:
-        raise InputError(f"{name}: {error}.") from error
+        raise type(error)(f"{name}: {error}.") from error
     entries = [Entry(f"{name}[{index}]", image) for index, image in enumerate(stack)]
     return entries if matrix.labels is None else labelled(entries, matrix.labels)
 
 
 def is_one_image(array: Array, size: Size | None, count: int | None) -> bool:
     """Whether an array is a picture, and not a stack of them or their flat rows."""
+    if isinstance(size, RowSize):
+        return False
     if array.ndim != 2 or array.dtype.kind not in "buif" or not array.size:
         return array.ndim == 3 and array.shape[2] <= 4
     if count and count > 1 and count in array.shape:
@@ -59,6 +72,40 @@ def labelled(entries: list[Entry], labels: Iterable[Any]) -> list[Entry]:
     return [entry._replace(person=name) for entry, name in zip(entries, names, strict=True)]
 
 
+def _rows(values: Array, width: int, count: int | None) -> Array:
+    """A row for each index of the first axis, unless only the last fits the labels or `width`."""
+    if not np.isfinite(values).all():
+        raise InputError("some values are not finite numbers. Fill them in, or drop their rows")
+    turned = np.moveaxis(values, -1, 0)
+    cuts = values, turned, values[None]
+    fitting = (cut for cut in cuts if (cut[0].size == width if width else len(cut) == count))
+    rows = next(fitting, values)
+    return rows.reshape(len(rows), -1).astype(np.float64)
+
+
+def _images(name: str, matrix: Matrix, size: Size | None, count: int | None) -> Array:
+    """Rows that rounding would change are images only if they look so, or `size` says so."""
+    values = matrix.values
+    try:
+        levels = as_bytes(values[None])[0]
+    except InputError as error:
+        if not np.isfinite(values).all():
+            raise
+        raise NotPixelsError(f"{str(error).partition('. ')[0]}. {_AS_GIVEN}") from error
+    if size or values.ndim > 2 or levels.dtype == values.dtype or _kept(values, levels):
+        return _stack(matrix._replace(values=levels), size, count)
+    with suppress(InputError):
+        if _roughness(stack := _stack(matrix._replace(values=levels), size, count)) < _NOISE:
+            log.warning("%s looks like images, so it gets 256 grey levels. %s.", name, _AS_GIVEN)
+            return stack
+    raise NotPixelsError(f"its rows are no square images. Give their `size`. {_AS_GIVEN}")
+
+
+def _kept(values: Array, levels: Array) -> bool:
+    change = values[:_SAMPLE] * (255 / white_level(values)) - levels[:_SAMPLE]
+    return bool(abs(change).max() <= 1e-5 * np.ptp(levels))
+
+
 def _stack(matrix: Matrix, size: Size | None, count: int | None) -> Array:
     """Of the ways to cut the matrix, the one that fits the labels, the size and a face's looks."""
     values = matrix.values
@@ -77,7 +124,7 @@ def _stack(matrix: Matrix, size: Size | None, count: int | None) -> Array:
         ):
             raise InputError(
                 f"its shape is {values.shape}, and its images are no squares. "
-                "Give their shape as `size` WIDTHxHEIGHT"
+                f"Give their shape as `size` WIDTHxHEIGHT. {_AS_GIVEN}"
             )
     elif values.ndim == 3:
         cuts = [values, np.moveaxis(values, 2, 0)]

@@ -14,9 +14,11 @@ from eigenfaces.core.arrays import Array
 from eigenfaces.core.limits import MAX_FILE_BYTES, check_expansion, require_memory
 from eigenfaces.core.progress import log
 from eigenfaces.errors import EigenfacesError, InputError, LimitError
+from eigenfaces.reading.entries import has_image_suffix
 
 FEWEST_PIXELS = 64  # A table with fewer columns is a list of files.
-_VALUE_KEYS = ("fea", "images", "faces", "X", "x", "data", "arr_0")
+_FEWEST_FEATURES = 5  # unless they have this many fractions: one more than a box has.
+_VALUE_KEYS = ("fea", "images", "faces", "X", "x", "data", "features", "embeddings", "arr_0")
 _LABEL_KEYS = ("gnd", "labels", "people", "names", "target", "y", "Y", "arr_1", "label", "l")
 _INDEX_HEADINGS = ("", "Unnamed: 0", "index")
 _NUMBER = re.compile(r"\s*[-+]?\.?\d[\d.]*(?:e[-+]?\d+)?\s*", re.IGNORECASE)
@@ -26,6 +28,13 @@ class Matrix(NamedTuple):
     values: Array
     labels: Array | None = None
     by_columns: bool | None = False  # whether flat images are column-major; None if unknown
+
+
+class RowSize(NamedTuple):
+    """In place of the images' size, this asks for a matrix's rows as they are."""
+
+    width: int = 0  # 0 for any
+    height: int = 1
 
 
 def read(path: str, size: tuple[int, int] | None) -> Matrix:
@@ -73,6 +82,9 @@ def holds_pixels(path: str) -> bool:
         lines = [file.readline(1 << 24) for _ in range(2)]
     cells = re.split(r'[,;\s"]+', lines[1].strip() or lines[0])
     numbers = sum(map(_is_number, cells))
+    fractions = sum("." in cell for cell in cells if _is_number(cell))
+    if fractions >= _FEWEST_FEATURES and not any(map(has_image_suffix, cells)):
+        return True
     return numbers >= FEWEST_PIXELS and numbers > 0.9 * len(cells)
 
 
@@ -94,9 +106,11 @@ def of_rows(
         if counting or next(iter(headings), None) in _INDEX_HEADINGS:
             del left[0]
         width = len(left) + middle.shape[1] + 1
-        if not row_shape(width, size) or (size and math.prod(size) == width - 1):
-            # A pixel is like its neighbour, and a label is not.
-            leading = _gap(*[*left, middle[:, 0]][:2]) > _gap(last, middle[:, -1])
+        # A label is no fraction, and differs from its neighbour as a pixel does not.
+        gaps = _gap(*[*left, middle[:, 0]][:2]), _gap(last, middle[:, -1])
+        unfit = not row_shape(width, size) or (size and math.prod(size) == width - 1)
+        if max(gaps) == math.inf or (unfit and max(gaps) >= 0):
+            leading = gaps[0] > gaps[1]
             labels = (left if leading else right).pop(0)
             if all(_is_number(label) and "." in label for label in labels):
                 labels = labels.astype(float)
@@ -107,6 +121,8 @@ def of_rows(
 def _gap(column: Array, neighbour: Array) -> float:
     if not all(map(_is_number, column)):
         return math.inf
+    if (column.astype(float) % 1).any():
+        return -1
     return float(abs(column.astype(float) - neighbour.astype(float)).mean())
 
 

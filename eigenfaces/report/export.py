@@ -30,7 +30,7 @@ def write(model: Model, path: str) -> None:
 def arrays_of(model: Model) -> dict[str, Any]:
     subspace = model.space.subspace
     arrays: dict[str, Any] = {
-        "method": model.space.recipe.method,
+        "method": str(model.space.recipe.method),
         "size": np.array(model.space.recipe.size),
         "mean": subspace.mean,
         "basis": subspace.basis,
@@ -46,7 +46,7 @@ def arrays_of(model: Model) -> dict[str, Any]:
     if isinstance(subspace, Kernel):
         kernel = {"gamma": subspace.gamma, "degree": subspace.degree or 0}
         arrays |= kernel | {"landmarks": subspace.landmarks, "kernel_mean": subspace.kernel_mean}
-    if isinstance(subspace, Linear):
+    if isinstance(subspace, Linear) and model.gallery.fitted.sum() > 1:
         arrays["loadings"] = _loadings(model)
     return arrays
 
@@ -58,8 +58,7 @@ def _loadings(model: Model) -> Any:
     codes -= codes.mean(axis=0)
     codes /= np.maximum(codes.std(axis=0, ddof=1), 1e-30) * (len(codes) - 1)
     loadings, start = np.zeros(model.space.subspace.basis.shape), 0
-    for rows in model.space.extractor.rows(model.gallery.faces.pixels.select(fitted)).batches(512):
-        loadings += (rows - model.space.subspace.mean).T @ codes[
-            start : (start := start + len(rows))
-        ]
+    faces, mean = model.gallery.faces.select(fitted), model.space.subspace.mean
+    for rows in model.space.extractor.rows(faces.pixels, faces.signatures).batches(512):
+        loadings += (rows - mean).T @ codes[start : (start := start + len(rows))]
     return loadings.astype(np.float32)

@@ -14,7 +14,6 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from eigenfaces import __version__
-from eigenfaces.core.catalog import METHODS
 from eigenfaces.core.recipe import flag
 from eigenfaces.core.text import printable
 from eigenfaces.errors import DataError
@@ -101,7 +100,7 @@ def _distributions(result: Result) -> Iterator[Picture]:
         claims = ("own person", genuine), ("other people", impostor)
         draw = partial(charts.distributions, *claims, f"{result.recipe.distance} distance", marks)
         yield _chart(draw, "Distances", "From each probe to each person's nearest image.")
-    if result.open_set_curve:
+    if result.open_set_curve and result.recipe.features != "given":
         chances, members = result.probes.stranger_chance, result.members
         logs, rate = np.log10(chances.clip(1e-12)), result.recipe.false_accept
         probes = ("members", logs[members]), ("strangers", logs[~members])
@@ -139,10 +138,12 @@ def _facts(evaluation: Findings, command: str | None) -> dict[str, str]:
     )
     plans = {each.plan.name: len(each.plan) for each in evaluation.wholes}
     facts["Split"] = "; ".join(f"{name}, {count:,} in all" for name, count in plans.items())
+    for others in {plan.background for plan in evaluation.plans if plan.background}:
+        facts["Background"] = f"{len(others):,} images, which the space was learned from"
     facts["Seed"] = str(evaluation.results[0].recipe.seed)
     for recipe in (result.recipe for result in evaluation.results):
         chosen = {"method": recipe.method, "features": recipe.features, "metric": recipe.distance}
-        defaults = {name: value for name, value in METHODS[recipe.method].options.items() if value}
+        defaults = {name: value for name, value in recipe.traits.options.items() if value}
         if recipe.components:
             defaults.pop("energy", None)
         options = (chosen | defaults | recipe.given()).items()

@@ -6,8 +6,10 @@ The keys belong to the file. When a class changes they stay, or `migrations` gai
 from typing import Any, TypeAlias
 
 from eigenfaces.core.blocks import Blocks
+from eigenfaces.core.catalog import Own
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Kernel, Linear, RowWise, Subspace
+from eigenfaces.errors import UsageError
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.features import general
 from eigenfaces.features.extractor import Extractor
@@ -41,6 +43,12 @@ def read(manifest: Node) -> Model:
 
 
 def write(model: Model) -> Node:
+    for part in (model.space.recipe.features, model.space.recipe.method):
+        if isinstance(part, Own):
+            raise UsageError(
+                f"A model never holds code, so one that uses {part} cannot be saved. Compute the "
+                "rows yourself, and train on them with `features='given'`."
+            )
     return {
         "space": write_space(model.space),
         "gallery": write_gallery(model.gallery),
