@@ -10,7 +10,7 @@ from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.progress import log
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Linear, Subspace, codes_of
-from eigenfaces.detection import placement
+from eigenfaces.detection import placement, poses
 from eigenfaces.errors import DataError
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.faces.rows import suited
@@ -71,8 +71,11 @@ def _framing_of(faces: Faces, recipe: Recipe) -> Floats | None:
 def renewed(model: Model) -> Model:
     """A model that was saved with another general space, or none, as this release would have it."""
     space, gallery = model.space, model.gallery
-    if space.framing is None:
-        space = replace(space, framing=_framing_of(gallery.faces, space.recipe))
+    if space.framing is None and (framing := _framing_of(gallery.faces, space.recipe)) is not None:
+        moves = poses.moves_of(framing[None])
+        if space.recipe.detect:  # It cut its faces out unstretched, which need not be estimated.
+            moves[:, 4] = np.log(np.divide(*space.size)) / 2
+        space = replace(space, framing=poses.pose_of(moves)[0])
     if not space.recipe.general:
         return replace(model, space=space)
     lost = " Its background is not stored, so train again to use that." * bool(space.background)

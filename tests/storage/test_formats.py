@@ -28,12 +28,12 @@ def version():
         return connection.execute("PRAGMA user_version").fetchone()[0]
 
 
-def check_answers(fixture, probes=None):
+def check_answers(fixture):
     expected = json.loads((fixture.parent / "answers.json").read_text())[fixture.stem]
-    if probes is None and fixture.stem == "detect":  # the faces as their release cut them out
+    if fixture.stem == "detect":  # the faces as their release cut them out
         answers = records("recognize", fixture.parent / "detected.npz", "--no-detect")
     else:
-        answers = records("recognize", fixture.parent / (probes or "probes.npz"))
+        answers = records("recognize", fixture.parent / "probes.npz")
     # Verdicts may grow wiser; the nearest people and their distances stay.
     assert [each["candidates"][0]["person"] for each in answers] == [e[1] for e in expected]
     distances = [each["distance"] for each in answers]
@@ -58,11 +58,16 @@ def test_a_write_brings_a_model_to_the_current_format(fixture):
     check_answers(fixture)
 
 
-@pytest.mark.xfail(strict=True, reason="format 1's faces were cut out by another detector")
-def test_a_detecting_model_of_format_1_answers_photos_as_it_did():
-    fixture = FORMATS / "1" / "detect.model"
-    shutil.copy(fixture, MODEL)
-    check_answers(fixture, "photos.npz")
+def test_a_detecting_model_of_format_1_frames_photos_as_its_faces_and_is_as_accurate():
+    folder, truth = FORMATS / "1", ["p1", "p2", "p3", "p4", "p5", "Zoë"]
+    recognizer = eigenfaces.load(shutil.copy(folder / "detect.model", MODEL))
+    now = [each.person for each in recognizer.recognize(folder / "photos.npz", closed_set=True)]
+    then = [each[1] for each in json.loads((folder / "answers.json").read_text())["detect"]]
+    assert np.equal(now, truth).sum() >= np.equal(then, truth).sum()
+    earlier = recognizer.faces_of(folder / "detected.npz", detect=False).astype(float)
+    fresh = eigenfaces.train(folder / "photos.npz", truth, detect=True, size=(24, 28))
+    kept, usual = (abs(r.faces_of(folder / "photos.npz") - earlier) for r in (recognizer, fresh))
+    assert kept.mean() < usual.mean() / 2
 
 
 def test_a_newer_format_is_named(trained):
