@@ -12,6 +12,7 @@ from eigenfaces.core.arrays import Array
 from eigenfaces.core.recipe import Recipe, checked
 from eigenfaces.errors import DataError, UsageError
 from eigenfaces.faces.labelled import Reading
+from eigenfaces.model.subjects import subject
 from eigenfaces.reading.entries import patterns_of
 
 
@@ -49,6 +50,7 @@ def reading(options: dict[str, Any], model_path: str | None = None) -> Reading:
         skip_bad=checked("skip_bad", options.pop("skip_bad", False)),
         keep_duplicates=checked("keep_duplicates", options.pop("keep_duplicates", False)),
         model_path=model_path,
+        choose=subject,
     )
 
 

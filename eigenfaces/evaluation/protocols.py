@@ -95,7 +95,8 @@ def on_pairs(
     reading: Reading, data: Data, labels: Labels, recipes: list[Recipe], path: str
 ) -> Findings:
     listed = pair_lists.read(path, reading.images_or_rows(data, labels, recipes[0]))
-    reading = replace(reading, keep_duplicates=True)  # The list says which photos count.
+    # The list says which photos count, and the names must not help to choose their faces.
+    reading = replace(reading, keep_duplicates=True, choose=None)
     faces, undetected = reading.load(listed.photos, cropper_for(recipes[0], listed.photos))
     plan, given = pairs.PairPlan(listed, faces), [suited(each, faces) for each in recipes]
     recipes = list(dict.fromkeys(r.changed("accurate") if r.general else r for r in given))

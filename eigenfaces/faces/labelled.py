@@ -63,6 +63,7 @@ class Reading:
     # Copies made by `replace` share these, so that only the last read warns of an idle pattern.
     matched_patterns: set[str] = field(default_factory=set)
     more_to_come: bool = False
+    choose: collecting.Chooser | None = None  # among a photo's rival faces
 
     def finder(self, size: Size | None) -> Finder:
         matched = self.matched_patterns
@@ -96,7 +97,7 @@ class Reading:
 
     def background(self, data: Data, recipe: Recipe, faces: Faces) -> Faces:
         """People to learn a space from. None of `faces` is among them, so `remove` erases all."""
-        plain = Reading(skip_bad=self.skip_bad, model_path=self.model_path)
+        plain = Reading(skip_bad=self.skip_bad, model_path=self.model_path, choose=self.choose)
         labels = None if recipe.supervised else "background"
         try:
             entries = plain.entries(data, labels, faces.size)
@@ -124,7 +125,9 @@ class Reading:
         self, entries: list[Entry], cropper: Cropper | None, known: Faces | None = None
     ) -> LabelledFaces:
         """The entries' faces, in order."""
-        faces, undetected = collecting.load_faces(entries, cropper, skip_bad=self.skip_bad)
+        faces, undetected = collecting.load_faces(
+            entries, cropper, known, self.choose, skip_bad=self.skip_bad
+        )
         if not self.keep_duplicates:
             faces = faces.select(duplicates.distinct(faces, known))
         return LabelledFaces(faces, undetected)

@@ -221,7 +221,7 @@ def test_lda_on_people_of_whom_one_has_two_images_is_refused_with_a_way_out(orl)
 def test_enrolling_never_leaves_a_basis_that_cannot_part_its_people(refit):
     recognizer = eigenfaces.train(IMAGES[[0, 1, 4]], NAMES[[0, 1, 4]], method="lda")
     before = recognizer.model
-    with pytest.raises(DataError, match="cannot tell these people apart.*`retrain`"):
+    with pytest.raises(DataError, match=r"cannot tell these people apart.*`retrain`"):
         recognizer.enroll(IMAGES[8::4], NAMES[8::4], refit=refit)
     assert recognizer.model is before
     recognizer.retrain(method="rlda")

@@ -58,15 +58,19 @@ def test_a_write_brings_a_model_to_the_current_format(fixture):
     check_answers(fixture)
 
 
-def test_a_detecting_model_of_format_1_frames_photos_as_its_faces_and_is_as_accurate():
-    folder, truth = FORMATS / "1", ["p1", "p2", "p3", "p4", "p5", "Zoë"]
+def test_a_detecting_model_of_format_1_frames_photos_as_its_faces_and_names_them_alike():
+    folder = FORMATS / "1"
     recognizer = eigenfaces.load(shutil.copy(folder / "detect.model", MODEL))
-    now = [each.person for each in recognizer.recognize(folder / "photos.npz", closed_set=True)]
-    then = [each[1] for each in json.loads((folder / "answers.json").read_text())["detect"]]
-    assert np.equal(now, truth).sum() >= np.equal(then, truth).sum()
-    earlier = recognizer.faces_of(folder / "detected.npz", detect=False).astype(float)
-    fresh = eigenfaces.train(folder / "photos.npz", truth, detect=True, size=(24, 28))
-    kept, usual = (abs(r.faces_of(folder / "photos.npz") - earlier) for r in (recognizer, fresh))
+    photos, cut = (
+        eigenfaces.read_faces(folder / f"{n}.npz", "p")[0] for n in ("photos", "detected")
+    )
+    answers = recognizer.recognize(photos, closed_set=True)
+    found = [at for at, each in enumerate(answers) if each.box]  # They are only cartoons.
+    then = json.loads((folder / "answers.json").read_text())["detect"]
+    assert len(found) >= 4
+    assert [answers[at].person for at in found] == [then[at][1] for at in found]
+    fresh = eigenfaces.train(photos[found], "p", detect=True, size=(24, 28))
+    kept, usual = (abs(r.faces_of(photos[found]) - 1.0 * cut[found]) for r in (recognizer, fresh))
     assert kept.mean() < usual.mean() / 2
 
 
