@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from eigenfaces.api.functions import load as load
     from eigenfaces.api.functions import read_faces as read_faces
     from eigenfaces.api.functions import train as train
+    from eigenfaces.api.grouping import GroupedFace as GroupedFace
+    from eigenfaces.api.grouping import group as group
     from eigenfaces.api.info import Info as Info
     from eigenfaces.api.recognizer import Recognizer as Recognizer
     from eigenfaces.api.verification import verify as verify
@@ -28,20 +30,22 @@ _HOMES = {
     "Candidate": "model.recognition",
     "EigenfacesError": "errors",
     "Evaluation": "api.evaluation",
+    "GroupedFace": "api.grouping",
     "Info": "api.info",
     "Recipe": "core.recipe",
     "Recognition": "model.recognition",
     "Recognizer": "api.recognizer",
     "Verdict": "verdicts.verdict",
     "Verification": "model.verification",
-    "verify": "api.verification",
     "cluster": "core.executor",
     "describe": "api.functions",
     "edit": "api.functions",
     "evaluate": "api.evaluation",
+    "group": "api.grouping",
     "load": "api.functions",
     "read_faces": "api.functions",
     "train": "api.functions",
+    "verify": "api.verification",
 }
 __all__ = list(_HOMES)
 

@@ -8,7 +8,7 @@ from eigenfaces import __version__
 from eigenfaces.cli.boundary import Boundary
 
 _COMMANDS = (
-    *("demo", "train", "enroll", "recognize", "verify", "evaluate", "info"),
+    *("demo", "train", "enroll", "recognize", "verify", "group", "evaluate", "info"),
     *("remove", "rename", "retrain", "methods", "plot", "export"),
 )
 

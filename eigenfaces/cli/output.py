@@ -43,6 +43,20 @@ def as_csv(headings: Any, rows: Any) -> None:
     click.echo(tables.as_csv(headings, rows), nl=False)
 
 
+def faces(answers: Iterable[Any], output_format: str, keys: list[str], *rarer: str) -> None:
+    """A JSON line or a CSV row for each answer. JSON has the `rarer` keys only where they apply."""
+    if output_format == "json":
+        for record in map(vars, answers):
+            as_json({key: value for key, value in record.items() if value or key in keys})
+    else:
+        plain = [key for key in keys if key != "box"]
+        rows = (
+            [*map(vars(each).get, plain), *(each.box or [None] * 4), *map(vars(each).get, rarer)]
+            for each in answers
+        )
+        as_csv([*plain, "x", "y", "width", "height", *rarer], rows)
+
+
 def roll_call(images_per_person: dict[str, int]) -> str:
     """`19 images of 2 people: s1 (10), s2 (9)`."""
     images, people = sum(images_per_person.values()), len(images_per_person)

@@ -1,5 +1,3 @@
-from dataclasses import asdict
-
 import click
 
 import eigenfaces
@@ -29,13 +27,9 @@ def command(
       eigenfaces verify passport.jpg selfie.jpg
     """
     answers = eigenfaces.verify(reference, probes, model=model, false_accept=false_accept)
-    keys = ["probe", "verdict", "distance", "stranger_chance"]
-    if output_format == "json":
-        for record in map(asdict, answers):
-            output.as_json({key: value for key, value in record.items() if value or key in keys})
-    elif output_format == "csv":
-        rows = ([*map(vars(a).get, keys), *(a.box or [None] * 4), a.error] for a in answers)
-        output.as_csv([*keys, "x", "y", "width", "height", "error"], rows)
+    if output_format != "table":
+        keys = ["probe", "verdict", "distance", "stranger_chance"]
+        output.faces(answers, output_format, keys, "error")
     else:
         cells = [
             [

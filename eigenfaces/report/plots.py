@@ -18,6 +18,7 @@ from eigenfaces.report.scatter import scatter
 from eigenfaces.storage import result_files
 
 _MOST_TILES = 100
+_SSIM_WINDOW = 7  # scikit-image's, for the structural similarity of Wang et al. 2004
 _VERDICT_TITLES = {
     "match": "Verdict: match",
     "uncertain": "Verdict: uncertain (a stranger could come this close)",
@@ -120,7 +121,9 @@ def spectrum(model: Model) -> Figure:
 def reconstruction(
     model: Model, probe: Pixels, count: int = 7, components: list[int] | None = None
 ) -> Figure:
-    _grid(model, "a reconstruction")
+    from skimage.metrics import structural_similarity  # It loads scipy, which is slow.
+
+    grid = _grid(model, "a reconstruction")
     subspace, rows = _linear(model, "way back to pixels"), model.space.extractor(probe)
     per_component = len(subspace.basis) + model.gallery.codes.whole().size / subspace.components
     tiles = [_face(model, rows, "the probe")]
@@ -133,11 +136,15 @@ def reconstruction(
         )
     for kept in components:
         rebuilt = subspace.reconstruct(rows, kept)
-        error = np.sqrt(np.mean((rebuilt - rows) ** 2))
+        quality = f"RMS error {np.sqrt(np.mean((rebuilt - rows) ** 2)):.1f}"
+        if min(grid) >= _SSIM_WINDOW:
+            span = 255 if model.space.recipe.features == "pixels" else np.ptp(rows) or 1
+            pair = rows.reshape(grid), rebuilt.reshape(grid)
+            quality += f"\nSSIM {structural_similarity(*pair, data_range=span):.2f}"
         # The mean and the basis count too, and each number takes four bytes to a pixel's one.
         ratio = len(model.gallery.faces) * rows.size / (4 * (rows.size + kept * per_component))
         storage = f"{ratio:.1f}× smaller" if ratio >= 1 else f"{1 / ratio:.1f}× larger"
-        tiles.append(_face(model, rebuilt, f"k = {kept}\nRMS error {error:.1f}\n{storage}"))
+        tiles.append(_face(model, rebuilt, f"k = {kept}\n{quality}\n{storage}"))
     title = "Rebuilt from k components; storage is the whole gallery's, basis included"
     return canvas.gallery(tiles, 8, title)
 
