@@ -99,7 +99,7 @@ def group(
         file = None
         if number and folder is not None:
             written[number] += 1
-            file = os.path.join(folder, f"group-{number}", f"{written[number]}.png")
+            file = os.path.join(folder, f"person-{number}", f"{written[number]}.png")
             whole = mostly_crops and answers[row].box is None
             _write(file, images.read(entries[photo].fetched())[0] if whole else fromarray(pixels))
         answers[row] = replace(answers[row], group=number or None, file=file)

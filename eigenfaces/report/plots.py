@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from eigenfaces.core.arrays import Floats, Pixels
 from eigenfaces.core.recipe import checked
-from eigenfaces.core.subspace import Kernel, Linear, RowWise
+from eigenfaces.core.subspace import Linear, RowWise
 from eigenfaces.errors import DataError, UsageError
 from eigenfaces.model.model import Model
 from eigenfaces.report import canvas, tables
@@ -51,7 +51,7 @@ def drawn(model: Model, kind: str, path: str | None, **choices: Any) -> Figure:
 
 
 def mean(model: Model) -> Figure:
-    title = f"Mean of {np.count_nonzero(model.gallery.fitted):,} faces"
+    title = f"Mean of {model.space.background or np.count_nonzero(model.gallery.fitted):,} faces"
     return canvas.gallery([Tile(model.space.mean_face)], 1, title, inches=3)
 
 
@@ -183,8 +183,9 @@ def _grid(model: Model, what: str) -> tuple[int, int]:
 
 
 def _linear(model: Model, what: str) -> Linear | RowWise:
-    if isinstance(model.space.subspace, Kernel):
-        raise DataError(f"kpca works in a kernel's space, so it has no {what}. Use a pca model.")
+    if not isinstance(model.space.subspace, Linear | RowWise):
+        method = model.space.recipe.method
+        raise DataError(f"{method} is not linear, so it has no {what}. Use a pca model.")
     return model.space.subspace
 
 

@@ -43,8 +43,10 @@ def test_orl_is_sorted_by_person_with_nobody_merged(orl):
 
 
 def test_twelve_people_of_lfw(public_sets):
-    found = eigenfaces.group(sorted((public_sets / "lfw-photos").iterdir())[:12])
-    assert by_folder(list({each.probe: each for each in reversed(found)}.values())) > 0.8
+    folders, generator = sorted((public_sets / "lfw-photos").iterdir()), np.random.default_rng(0)
+    draws = (eigenfaces.group(generator.choice(folders, 12, replace=False)) for _ in range(4))
+    main_faces = ({each.probe: each for each in reversed(faces)}.values() for faces in draws)
+    assert np.mean(list(map(by_folder, main_faces))) > 0.8
 
 
 @pytest.mark.parametrize(
@@ -73,9 +75,9 @@ def test_two_faces_of_one_photo_are_two_people(images):
 
 def test_many_faces_need_no_square_matrix(monkeypatch):
     monkeypatch.setattr(grouping, "_MOST_AT_ONCE", 300)
-    generator, count = np.random.default_rng(0), 6000
+    generator, count = np.random.default_rng(0), 8000
     people = generator.integers(0, 500, count)
-    codes = 20 * generator.normal(size=(500, 300))[people] + generator.normal(0, 10, (count, 300))
+    codes = 20 * generator.normal(size=(500, 999))[people] + generator.normal(0, 20, (count, 999))
     signatures = Blocks.of(codes.clip(-127, 127).astype(np.int8))
     tracemalloc.start()
     groups = grouping.groups_of(signatures, np.arange(count))
@@ -107,15 +109,19 @@ def test_each_image_gets_a_row(images):
 def test_the_folders_are_private_and_ready_to_train(images, as_photos):
     os.mkdir("in")
     for place in (*range(10, 16), *range(60, 65)):
-        Image.fromarray(scene(images[place]) if as_photos else images[place]).save(f"in/{place}.png")
+        Image.fromarray(scene(images[place]) if as_photos else images[place]).save(
+            f"in/{place}.png"
+        )
     before = snapshot()
     answers = records("group", "in", "-o", "out")
     assert snapshot().keys() - before.keys() == {Path(each["file"]) for each in answers}
     assert before.items() <= snapshot().items()
     if os.name == "posix":
-        assert not any(each.stat().st_mode & 0o077 for each in (Path("out"), *Path().glob("out/**/*")))
-    assert eigenfaces.train("out").info().images_per_person == {"group-1": 6, "group-2": 5}
-    shutil.move("out/group-2", "out/s7")
+        assert not any(
+            each.stat().st_mode & 0o077 for each in (Path("out"), *Path().glob("out/**/*"))
+        )
+    assert eigenfaces.train("out").info().images_per_person == {"person-1": 6, "person-2": 5}
+    shutil.move("out/person-2", "out/s7")
     probe = scene(images[66]) if as_photos else images[66]
     [answer] = eigenfaces.train("out").recognize(probe, detect=as_photos)
     assert (answer.verdict, answer.person) == ("match", "s7")
