@@ -127,10 +127,13 @@ def _general_folds(plan: PairPlan, recipes: list[Recipe]) -> Iterator[list[FoldT
         roles, started = plan[fold], perf_counter()
         wanted = np.setdiff1d(plan.members[np.append(roles.tested, roles.tuning)], -1)
         space = [Whitening.fit(part[roles.learned], labels[roles.learned]) for part in features]
-        codes = unit_rows(np.hstack(general.codes_of([part[wanted] for part in features], space)))
+        # The parts count alike: their shipped weights were chosen with LFW's people.
+        codes = np.hstack([each(part[wanted]) for each, part in zip(space, features, strict=True)])
         size = sum(each.nuisance.nbytes for each in space)
         cost = Cost(codes.shape[1], size, perf_counter() - started)
-        yield [_scored(plan, roles, wanted, codes, Metric("cosine"), cost)] * len(recipes)
+        yield [_scored(plan, roles, wanted, unit_rows(codes), Metric("cosine"), cost)] * len(
+            recipes
+        )
 
 
 def _trial(

@@ -97,8 +97,8 @@ class Reading:
 
     def background(self, data: Data, recipe: Recipe, faces: Faces) -> Faces:
         """People to learn a space from. None of `faces` is among them, so `remove` erases all."""
-        plain = Reading(skip_bad=self.skip_bad, model_path=self.model_path, choose=self.choose)
-        labels = None if recipe.supervised else "background"
+        labels, choose = (None, self.choose) if recipe.supervised else ("background", None)
+        plain = Reading(skip_bad=self.skip_bad, model_path=self.model_path, choose=choose)
         try:
             entries = plain.entries(data, labels, faces.size)
         except InputError as error:

@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 import eigenfaces
 from eigenfaces import methods
 from eigenfaces.evaluation import metrics, pairs, spaces
+from eigenfaces.features import general
 from support import made_up, record, refusal, run, write_set
 
 FOLDS, EACH = 4, 6  # people a fold, and pairs of either kind
@@ -100,7 +101,9 @@ def test_a_bad_list_is_refused(official, lines, cause):
     assert cause in refusal("evaluate", "faces", "--pairs", write(lines))
 
 
-@pytest.mark.parametrize("recipe", [{"method": "lda"}, {"method": "rlda", "align": True}])
+@pytest.mark.parametrize(
+    "recipe", [{"method": "lda"}, {"method": "rlda", "align": True}, {"preset": "accurate"}]
+)
 def test_a_fold_learns_nothing_from_its_own_people(official, recipe):
     [before] = eigenfaces.evaluate(IMAGES, NAMES, pairs=official, **recipe).results
     for fold in (0, FOLDS - 1):
@@ -110,6 +113,14 @@ def test_a_fold_learns_nothing_from_its_own_people(official, recipe):
         assert np.isclose(after.thresholds, before.thresholds).tolist() == [
             at == fold for at in range(FOLDS)
         ]
+
+
+def test_the_general_space_is_learned_afresh_and_gives_one_row(official, monkeypatch, caplog):
+    monkeypatch.setattr(general, "shipped", None)
+    options = {"preset": ["classic", "accurate"], "components": [3, 5]}
+    names = [each.name for each in eigenfaces.evaluate("faces", pairs=official, **options).results]
+    assert names == ["pca, components 3", "pca, components 5", "accurate"]
+    assert "accurate, components 5" in caplog.text
 
 
 def test_people_whom_folds_share_are_kept_out():
