@@ -21,6 +21,7 @@ from eigenfaces.faces.rows import suited
 from eigenfaces.model.model import Model
 from eigenfaces.reading.entries import Entry, looks_like_image
 from eigenfaces.reading.finder import Data
+from eigenfaces.reading.matrix_files import RowSize
 
 
 def on_splits(
@@ -98,7 +99,7 @@ def on_pairs(
     # The list says which photos count, and the names must not help to choose their faces.
     reading = replace(reading, keep_duplicates=True, choose=None)
     faces, undetected = reading.load(listed.photos, cropper_for(recipes[0], listed.photos))
-    plan, given = pairs.PairPlan(listed, faces), [suited(each, faces) for each in recipes]
+    plan, given = pairs.PairPlan(listed, faces), _suited(recipes, faces)
     recipes = list(dict.fromkeys(r.changed("accurate") if r.general else r for r in given))
     if ignored := [each.label for each in given if each not in recipes]:
         log.warning(
@@ -118,10 +119,19 @@ def _background(
     return None if data is None else reading.background(data, neediest, faces)
 
 
+def _suited(recipes: list[Recipe], faces: Faces) -> list[Recipe]:
+    """The recipes as the faces need them. Those that rows cannot serve are skipped."""
+    if isinstance(faces.size, RowSize):
+        for label in (recipe.label for recipe in recipes if recipe.traits.needs_grid):
+            log.warning("Skipped %s: it works on images, and these are rows of numbers.", label)
+        recipes = [recipe for recipe in recipes if not recipe.traits.needs_grid]
+    return list(dict.fromkeys(suited(recipe, faces) for recipe in recipes))
+
+
 def _identified(
     faces: Faces, plans: list[Plan], recipes: list[Recipe], undetected: list[Entry]
 ) -> Findings:
-    recipes = list(dict.fromkeys(suited(recipe, faces) for recipe in recipes))
+    recipes = _suited(recipes, faces)
     known = [plan.membership(faces.labels) for plan in plans]
     if not all(each.any() for each in known):
         raise DataError("No probe is of a person in the gallery. Test some people who also train.")

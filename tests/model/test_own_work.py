@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import eigenfaces
+from eigenfaces.core.catalog import METHODS
 from eigenfaces.errors import EigenfacesError, InputError, UsageError
 from eigenfaces.estimators import SubspaceClassifier
 from support import made_up, record, records, refusal, run
@@ -101,6 +102,12 @@ def test_rows_serve_every_protocol():
     evaluation.write_report("report.html")
     eigenfaces.evaluate(embeddings(6), NAMES, components=1).write_report("mistakes.html")
     assert "wrong: " in Path("mistakes.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("features", [None, "given"])
+def test_all_methods_take_rows_but_those_that_need_images(features):
+    evaluation = eigenfaces.evaluate(ROWS["embeddings"], NAMES, method="all", features=features)
+    assert METHODS.keys() - {r.recipe.method for r in evaluation.results} == {"2dpca", "symmetric"}
 
 
 def test_a_model_of_rows_is_saved_edited_and_never_claims_a_match(faces):
