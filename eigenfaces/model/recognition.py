@@ -126,7 +126,8 @@ def recognize(
     for run in _runs(entries):
         if isinstance(clip := run[0].content, Clip):
             frames = _sightings(model, run[0].source, watcher.watch(clip, every), match)
-            yield from ((run[0], answers) for answers in tracking.followed(frames))
+            rate = false_accept or model.space.recipe.false_accept
+            yield from ((run[0], answers) for answers in tracking.followed(frames, rate))
             continue
         for batch, matches in _matched(model, run, cropper, match):
             sizes.update(cut.size for _, cut in batch if cut.size)

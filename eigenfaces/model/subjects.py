@@ -21,9 +21,10 @@ def subject(faces: Pixels, references: Pixels, moving: bool) -> Integers:
     `references` are the person's other faces, and may be none.
     """
     packed = _signed(faces)
-    rivals = _people_in(packed) if moving else list(np.arange(len(faces))[:, None])
-    if len(rivals) > 1 and len(references):
-        chances = _chances(_signed(references), packed)
+    known = _signed(references) if len(references) else packed[:0]
+    rivals = _people_in(packed, known) if moving else list(np.arange(len(faces))[:, None])
+    if len(rivals) > 1 and len(known):
+        chances = _chances(known, packed)
         typical = np.array([np.median(chances[rival]) for rival in rivals])
         best, second = np.sort(typical)[:2]
         if best <= _AGREEING and second > _MARGIN * best:
@@ -33,20 +34,23 @@ def subject(faces: Pixels, references: Pixels, moving: bool) -> Integers:
     return rivals[0][_varied(Signatures.unpacked(packed[rivals[0]]))]
 
 
-def _people_in(packed: Array) -> list[Integers]:
+def _people_in(packed: Array, known: Array) -> list[Integers]:
     """The faces of each person in a clip, the most often seen first."""
     from scipy.sparse.csgraph import connected_components
 
     codes = Signatures.unpacked(packed).codes
     _, shots = connected_components(codes @ codes.T > SAME_FACE)
-    main, *others = (np.flatnonzero(shots == shot) for shot in np.argsort(-np.bincount(shots)))
+    # The shot that is most like the rest starts, so that others can join it.
+    order = np.argsort(-np.bincount(shots, codes @ codes.sum(axis=0)))
+    others = [np.flatnonzero(shots == shot) for shot in order]
+    main = np.empty(0, np.intp) if len(known) else others.pop(0)
     while others:  # The main person may return in another shot.
-        chances = _chances(packed[main], packed)
+        chances = _chances(np.concatenate([known, packed[main]]), packed)
         typical = [np.median(chances[other]) for other in others]
         if min(typical) > _AGREEING:
             break
         main = np.append(main, others.pop(np.argmin(typical)))
-    return [main, *others]
+    return sorted(filter(len, [main, *others]), key=len, reverse=True)
 
 
 def _varied(faces: Signatures) -> list[int]:

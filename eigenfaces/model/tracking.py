@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from eigenfaces.model.recognition import Recognition
 
 # Cosines of signatures that continue a track: anywhere in the frame, and in the same place.
-SAME_FACE, _SAME_IN_PLACE = 0.55, 0.35
+# Strangers reach 0.35 and, once in a hundred, 0.24 on ORL, Faces94 and LFW.
+SAME_FACE, _SAME_IN_PLACE = 0.4, 0.25
 _HELD = 1.0  # seconds for which a new track's answers wait for more frames
 _LOST = 2.0  # seconds out of sight that end a track
 # This share of a track's frames must match. Half would let in more strangers than a photo does,
@@ -39,14 +40,18 @@ class _Track:
     number: int
     start: float
     code: Floats  # of the latest face
+    tries: int  # 1, and more after brief tracks in its place, which may have been the same stranger
     end: float = 0
     seen: deque["Recognition"] = field(default_factory=lambda: deque(maxlen=_REMEMBERED))
     matched: dict[str | None, Floats] = field(default_factory=dict)  # the latest code, by person
 
+    def is_near(self, answer: "Recognition") -> bool:
+        last, box = self.seen[-1].box, answer.box
+        return not (box and last) or math.dist(box[:2], last[:2]) < box.width
+
     def fit(self, answer: "Recognition", code: Floats) -> float:
         """Above 0 if the face continues this track."""
-        last, box = self.seen[-1], answer.box
-        near = not (box and last.box) or math.dist(box[:2], last.box[:2]) < box.width
+        last, near = self.seen[-1], self.is_near(answer)
         renamed = answer.verdict == last.verdict == Verdict.MATCH and answer.person != last.person
         return float(code @ self.code) - (_SAME_IN_PLACE if near and not renamed else SAME_FACE)
 
@@ -85,7 +90,7 @@ class _Track:
         )
 
 
-def followed(frames: Iterable[tuple[float, list[Sighting]]]) -> Iterator[list["Recognition"]]:
+def followed(frames: Iterable[tuple[float, list[Sighting]]], false_accept: float) -> Iterator[list["Recognition"]]:
     """Each frame's answers, judged by their tracks."""
     tracks: list[_Track] = []
     held: deque[list[tuple[Recognition, _Track | None, set[str | None]]]] = deque()
@@ -100,14 +105,28 @@ def followed(frames: Iterable[tuple[float, list[Sighting]]]) -> Iterator[list["R
         links = _linked(tracks, sightings)
         held.append([])
         for at, (answer, code) in enumerate(sightings):
-            if code is not None and at not in links:
-                links[at] = _Track(next(numbers), time, code)
+            if code is None:
+                held[-1].append((answer, None, set()))
+                continue
+            if at not in links:
+                left = [each for each in tracks if each not in links.values() and each.is_near(answer)]
+                brief = [each for each in left if each.end - each.start < _LOST and not each.matched]
+                links[at] = _Track(next(numbers), time, code, 1 + max([0, *(t.tries for t in brief)]))
                 tracks.append(links[at])
-            people = set() if code is None else links[at].add(answer, code, time)
-            held[-1].append((answer, links.get(at), people))
+            answer = _tried(answer, links[at].tries, false_accept)
+            held[-1].append((answer, links[at], links[at].add(answer, code, time)))
         tracks = [track for track in tracks if time - track.end <= _LOST]
         yield from released(time)
     yield from released(math.inf)
+
+
+def _tried(answer: "Recognition", tries: int, false_accept: float) -> "Recognition":
+    """Each further try counts for less, by a square, so that endless tries have a small sum."""
+    if answer.stranger_chance is None:
+        return answer
+    chance = min(1, answer.stranger_chance * tries**2)
+    lost = answer.verdict == Verdict.MATCH and chance > false_accept
+    return replace(answer, verdict=Verdict.UNCERTAIN if lost else answer.verdict, stranger_chance=chance)
 
 
 def _linked(tracks: list[_Track], sightings: list[Sighting]) -> dict[int, _Track]:

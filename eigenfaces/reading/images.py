@@ -247,7 +247,7 @@ def as_bytes(samples: Array) -> Pixels:
 def _no_grey_levels(sign: str) -> InputError:
     return InputError(
         f"the values are not grey levels ({sign}), and rounding to 256 levels would ruin them. "
-        "Scale pixels to 0..1 or 0..255; give other features to `SubspaceClassifier`"
+        "Scale pixels to 0..1 or 0..255"
     )
 
 

@@ -106,7 +106,7 @@ def test_a_stranger_in_view_is_matched_no_more_often_than_in_a_photo(steadiness)
             verdict = Verdict.MATCH if chance <= rate else Verdict.UNCERTAIN
             answer = Recognition("", verdict, (Candidate("s1", 1, ""),), stranger_chance=chance)
             frames.append((at / 4, [(answer, np.ones(1))]))
-        matched += any(each.verdict == "match" for [each] in tracking.followed(frames))
+        matched += any(each.verdict == "match" for [each] in tracking.followed(frames, rate))
     assert matched <= rate * trials
 
 
