@@ -20,7 +20,7 @@ from eigenfaces.api.info import Info
 from eigenfaces.core.arrays import Array, Floats, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.recipe import checked
-from eigenfaces.core.subspace import Kernel, Linear
+from eigenfaces.core.subspace import Linear, RowWise
 from eigenfaces.core.text import counted
 from eigenfaces.errors import DataError, UsageError
 from eigenfaces.faces.cropping import Cropper
@@ -338,7 +338,7 @@ class Recognizer:
         """
         model = self.model
         subspace, grid = model.space.subspace, model.space.extractor.grid
-        if grid is None or isinstance(subspace, Kernel):
+        if grid is None or not isinstance(subspace, Linear | RowWise):
             raise _no_images(model, "codes")
         codes = arguments.numbers("codes", codes, model.index.codes.shape[1:])
         rows = subspace.decode(codes.reshape(-1, codes.shape[-1]))

@@ -90,7 +90,9 @@ class _Track:
         )
 
 
-def followed(frames: Iterable[tuple[float, list[Sighting]]], false_accept: float) -> Iterator[list["Recognition"]]:
+def followed(
+    frames: Iterable[tuple[float, list[Sighting]]], false_accept: float
+) -> Iterator[list["Recognition"]]:
     """Each frame's answers, judged by their tracks."""
     tracks: list[_Track] = []
     held: deque[list[tuple[Recognition, _Track | None, set[str | None]]]] = deque()
@@ -109,9 +111,15 @@ def followed(frames: Iterable[tuple[float, list[Sighting]]], false_accept: float
                 held[-1].append((answer, None, set()))
                 continue
             if at not in links:
-                left = [each for each in tracks if each not in links.values() and each.is_near(answer)]
-                brief = [each for each in left if each.end - each.start < _LOST and not each.matched]
-                links[at] = _Track(next(numbers), time, code, 1 + max([0, *(t.tries for t in brief)]))
+                left = [
+                    each for each in tracks if each not in links.values() and each.is_near(answer)
+                ]
+                brief = [
+                    each for each in left if each.end - each.start < _LOST and not each.matched
+                ]
+                links[at] = _Track(
+                    next(numbers), time, code, 1 + max([0, *(t.tries for t in brief)])
+                )
                 tracks.append(links[at])
             answer = _tried(answer, links[at].tries, false_accept)
             held[-1].append((answer, links[at], links[at].add(answer, code, time)))
@@ -126,7 +134,9 @@ def _tried(answer: "Recognition", tries: int, false_accept: float) -> "Recogniti
         return answer
     chance = min(1, answer.stranger_chance * tries**2)
     lost = answer.verdict == Verdict.MATCH and chance > false_accept
-    return replace(answer, verdict=Verdict.UNCERTAIN if lost else answer.verdict, stranger_chance=chance)
+    return replace(
+        answer, verdict=Verdict.UNCERTAIN if lost else answer.verdict, stranger_chance=chance
+    )
 
 
 def _linked(tracks: list[_Track], sightings: list[Sighting]) -> dict[int, _Track]:
