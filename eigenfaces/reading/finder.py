@@ -132,7 +132,9 @@ class Finder:
         return matrices.entries_of(path, matrix, self.size, count)
 
     def _open_table(self, table: Any) -> list[Entry]:
-        if len(getattr(table, "columns", ())) >= matrix_files.FEWEST_PIXELS:
+        floats = sum(getattr(each, "kind", "") == "f" for each in getattr(table, "dtypes", ()))
+        # A list of paths may have a box's four numbers, and embeddings have more.
+        if len(getattr(table, "columns", ())) >= matrix_files.FEWEST_PIXELS or floats > 4:
             matrix = matrix_files.of_rows("table", table.columns, table.to_numpy(), self.size)
             return matrices.entries_of("table", matrix, self.size, len(table))
         from eigenfaces.reading import lists

@@ -230,7 +230,7 @@ def test_a_clip_of_two_people_needs_a_photo_of_one(model, shot):
 def test_of_two_faces_the_one_that_agrees_is_taken(model, shot, order):
     both = shot(*[(1, 6), (30, 1)][::order])
     assert model.enroll(both, "s1") == 1
-    trained = eigenfaces.train([both, shot((1, 1)), shot((1, 3))], "s1", detect=True)
+    trained = eigenfaces.train([both, *(shot((1, at)) for at in range(1, 5))], "s1", detect=True)
     wanted = model.faces_of(shot((1, 6)))[0].astype(float)
     for face in (
         model.model.gallery.faces.pixels.whole()[-1],
