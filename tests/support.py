@@ -1,5 +1,6 @@
 """Made-up faces, and ways to run the command line."""
 
+import ctypes
 import json
 import os
 import subprocess
@@ -16,6 +17,8 @@ from eigenfaces.cli import main
 COMMAND = [sys.executable, "-m", "eigenfaces"]
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
+on_windows = pytest.mark.skipif(os.name != "nt", reason="needs Windows")
+WINE = os.name == "nt" and hasattr(ctypes.cdll.ntdll, "wine_get_version")
 
 
 def made_up(people=6, each=4, size=(20, 24), seed=0):

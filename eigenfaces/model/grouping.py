@@ -21,14 +21,16 @@ _ROUNDS = 6
 _MOST_AT_ONCE = 2000  # groups; only these are compared each with each
 _NEVER = 1e12  # a distance that no average brings within reach
 
-# The rest were tuned on draws of 1 to 40 people from ORL, AR, Yale, Yale B, Faces94 and the people
-# of LFW with under ten photos, counting a merge of two people as worse than a split.
+# The rest were tuned on draws of 1 to 100 people from ORL, AR, Yale, Yale B, Faces94 and
+# the people of LFW with under ten photos, counting a merge of two people as worse than a split.
 # Strangers' median cosine: a guess, its weight in groups, and the most that a camera explains.
 _USUAL_LEVEL, _USUAL_WEIGHT, _GREATEST_LEVEL = 0.03, 3, 0.07
 # The cosine that merges two groups grows with that level, and with the log of their number.
-_THRESHOLD, _PER_LEVEL, _PER_RIVAL = 0.056, 1.7, 0.22
+_THRESHOLD, _PER_LEVEL, _PER_RIVAL, _UNSEEN_RIVALS = 0.028, 0.85, 0.7, 4
+# A stray face likely belongs to a large group, but two large groups may only be of a type.
+_LARGE, _PULL_OF_LARGER, _CAUTION_OF_SMALLER = 8, 0.2, 0.3
 # Two groups must share this much of what holds each together. More agreement is only a burst's.
-_LEAST_SHARED, _GREATEST_AGREEMENT = 0.42, 0.4
+_LEAST_SHARED, _GREATEST_AGREEMENT = 0.4, 0.4
 
 
 def groups_of(signatures: Blocks, photos: Integers) -> Integers:
@@ -62,9 +64,14 @@ def _merged(means: Floats, counts: Integers, apart: Mask, rivals: int) -> Intege
     cosines -= level
     weak = cosines < _LEAST_SHARED * np.sqrt(np.outer(agreement, agreement))
     cosines[weak] = cosines[weak].clip(max=0)
-    distances = np.where(apart, _NEVER, 1 - cosines / np.sqrt(np.outer(squares, squares)))
-    threshold = (_THRESHOLD + _PER_LEVEL * level) * (1 + _PER_RIVAL * np.log(rivals))
-    tree = hierarchy.linkage(squareform(distances.clip(0), checks=False), "average")
+    cosines /= np.sqrt(np.outer(squares, squares))  # Now they are between the means.
+    sizes = counts.clip(max=_LARGE)
+    cosines *= np.maximum.outer(sizes, sizes) ** _PULL_OF_LARGER
+    cosines /= np.minimum.outer(sizes, sizes) ** _CAUTION_OF_SMALLER
+    threshold = _THRESHOLD + _PER_LEVEL * level
+    threshold *= 1 + _PER_RIVAL * np.log(rivals + _UNSEEN_RIVALS)
+    distances = np.where(apart, _NEVER, 1 - cosines).clip(0)
+    tree = hierarchy.linkage(squareform(distances, checks=False), "average")
     return hierarchy.fcluster(tree, 1 - threshold, "distance")
 
 

@@ -11,7 +11,7 @@ import eigenfaces
 from eigenfaces.cli import main, output, parsing, recognize
 from eigenfaces.model import recognition
 from eigenfaces.model.model import Model
-from support import made_up, process, record, run, snapshot, write_set
+from support import made_up, on_windows, process, record, run, snapshot, write_set
 
 
 def test_train_and_enroll_name_whom_they_read(faces):
@@ -127,6 +127,32 @@ def test_on_windows_paths_are_expanded_and_values_are_not(faces, monkeypatch):
     main(standalone_mode=False)
     people = eigenfaces.describe("home/my.model").images_per_person
     assert list(people) == ["p2", "p3", "p4", "p5", "p6"]
+
+
+@on_windows
+def test_a_real_windows_process_expands_only_paths(faces):
+    Path("p3-notes").touch()
+    done = process("train", "faces\\*", "--exclude", "p3*", "--format", "json")
+    assert list(json.loads(done.stdout)["images_per_person"]) == ["p1", "p2", "p4", "p5", "p6"]
+
+
+@on_windows
+def test_data_and_model_may_lie_on_two_drives(faces, monkeypatch):
+    home = Path(__file__).resolve().parent
+    if home.drive == Path.cwd().drive:
+        pytest.skip("the checkout and the temporary folder are on one drive")
+    data = Path.cwd()
+    monkeypatch.chdir(home)
+    model = ["-m", data / "my.model"]
+    run("train", data / "faces", *model)
+    run("export", data / "out.npz", *model)
+    run("evaluate", data / "faces", "--save-split", data / "split.csv")
+    run("evaluate", data / "faces", "--split", data / "split.csv", "--report", data / "report.html")
+    assert record("recognize", data / faces[4], *model)["person"] == "p2"
+    probes = home.parent / "formats/1/probes.npz"
+    run("enroll", probes, "--name", "far", *model)
+    run("train", data / "faces", probes, "--name", "all", *model)
+    assert record("info", *model)["people"] == 1
 
 
 def test_redirected_output_is_utf_8():

@@ -50,8 +50,7 @@ def test_recognize_keeps_input_order_and_lists_distinct_people(trained):
         "stranger_chance",
         "candidates",
     }
-    assert first["candidates"][0]["image"] == first["probe"]
-    assert Path(first["probe"]) == Path("faces/p3/2.png")
+    assert Path(first["candidates"][0]["image"]) == Path(first["probe"]) == Path("faces/p3/2.png")
     assert len({each["person"] for each in first["candidates"]}) == 3
     distances = [each["distance"] for each in first["candidates"]]
     assert distances == sorted(distances)
@@ -204,9 +203,10 @@ def test_progress_bars_show_on_a_terminal_only():
 def test_names_stay_text_in_terminals_and_spreadsheets():
     images, names = made_up(3, 2)
     odd = {"p1": "=1+1", "p2": "\x1b[31mred", "p3": "007"}
-    write_set("faces", images, [odd[name] for name in names])
-    run("train", "faces")
-    for command in (["info"], ["recognize", "faces"], ["evaluate", "faces", "--details"]):
+    write_set("faces", images, names)
+    np.savez("odd.npz", images=images, labels=[odd[name] for name in names])
+    run("train", "odd.npz")
+    for command in (["info"], ["recognize", "faces"], ["evaluate", "odd.npz", "--details"]):
         text = process(*command).stdout
         assert "\x1b" not in text
         assert "\\x1b[31mred" in text

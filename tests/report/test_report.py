@@ -11,7 +11,7 @@ from PIL import Image
 import eigenfaces
 from eigenfaces.report import fonts, plots
 from eigenfaces.report.kinds import EMBEDDINGS, PLOTS
-from support import made_up, refusal, run, write_set
+from support import made_up, refusal, run
 
 ODD_NAMES = ["<img src=x>", "$\\bad{$", "李雷", "_hidden", "{{ 7 * 7 }}", "Zoë"]
 
@@ -69,6 +69,13 @@ def test_the_storage_ratio_counts_the_basis(orl):
     assert figure.axes[-1].get_xlabel().endswith(f"{ratio:.1f}× smaller")
 
 
+def test_a_reconstruction_shows_its_structural_similarity(orl):
+    recognizer = eigenfaces.train([orl / "s1", orl / "s2"], components=19)
+    figure = recognizer.plot("reconstruction", probe=orl / "s1/1.pgm", components=[1, 19])
+    rough, exact = (re.search("SSIM (.*)", axes.get_xlabel())[1] for axes in figure.axes[1:])
+    assert 0 < float(rough) < 0.8 < float(exact) == 1
+
+
 def test_a_character_without_a_font_is_spelled_out():
     assert fonts.drawable("a\U000f1234\x1b")[0] == "a[U+F1234]\\x1b"
 
@@ -76,11 +83,10 @@ def test_a_character_without_a_font_is_spelled_out():
 @pytest.fixture
 def page():
     images, _ = made_up(6, 6)
-    write_set(
-        "faces", images, [ODD_NAMES[at] for at in np.random.default_rng(0).permutation(36) % 6]
-    )
+    names = [ODD_NAMES[at] for at in np.random.default_rng(0).permutation(36) % 6]
+    np.savez("faces.npz", images=images, labels=names)  # Windows allows no folders of these names.
     options = ["--strangers", 0.1, "--repeats", 4]  # Repeats let everyone be a member.
-    run("evaluate", "faces", "--method", "pca,lda", *options, "--report", "report.html")
+    run("evaluate", "faces.npz", "--method", "pca,lda", *options, "--report", "report.html")
     return Path("report.html")
 
 
