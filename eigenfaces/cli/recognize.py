@@ -60,8 +60,15 @@ def command(
       eigenfaces recognize probe.pgm
       eigenfaces recognize ./unsorted --top 3 --format csv
     """
+    from eigenfaces.core import executor
     from eigenfaces.model.tracking import appearances
 
+    if click.get_current_context().obj is boundary.OWN_PROCESS:
+        executor.may_start_processes.set(True)
+        if paths_from or "-" in probes:  # For one face at a time, BLAS's threads only spin.
+            from threadpoolctl import threadpool_limits
+
+            threadpool_limits(1)
     given = _given(probes, paths_from)
     choices = {name: value for name, value in choices.items() if value is not None}
     answers, failed = eigenfaces.load(path, lazy=True).stream(given, **choices), False

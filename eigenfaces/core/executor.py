@@ -1,4 +1,4 @@
-"""One `map` for all per-block work: here, on threads, or on a Dask cluster."""
+"""One `map` for all per-block work: here, on threads or processes, or on a Dask cluster."""
 
 import os
 from collections import deque
@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from threading import Lock, current_thread
+from threading import Lock, Thread, current_thread
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from eigenfaces.errors import EigenfacesError, UsageError
+from eigenfaces.errors import EigenfacesError, LimitError, UsageError
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -21,6 +21,9 @@ Outcome = TypeVar("Outcome")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Work that is already on one of these threads starts no more of them.
 _WORKER_NAME = "eigenfaces-worker"
+_MOST_PROCESSES = 8
+# A new process may run the main script again, so only the command line allows them.
+may_start_processes: ContextVar[bool] = ContextVar("may_start_processes", default=False)
 
 
 @dataclass(frozen=True)
@@ -79,14 +82,31 @@ def on_cluster() -> bool:
 
 
 def run(
-    work: Callable[[Task], Outcome], tasks: Iterable[Task], *, threads: bool = False
+    work: Callable[[Task], Outcome],
+    tasks: Iterable[Task],
+    *,
+    threads: bool = False,
+    processes: bool = False,
 ) -> Iterator[Outcome]:
     """Yield `work(task)` for each task, in order.
 
     `threads` is for work that releases the interpreter lock but uses one core at a time.
+    `processes` is for long work that holds the lock.
     """
     if pool := _cluster.get():
         yield from pool.map(work, tasks)
+    elif processes and CORES > 1 and may_start_processes.get():
+        from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+        from threadpoolctl import threadpool_limits
+
+        count = min(CORES, _MOST_PROCESSES)
+        # BLAS's own threads would spin here, against the workers.
+        with threadpool_limits(1), ProcessPoolExecutor(count, initializer=_as_worker) as workers:
+            try:
+                yield from _Pool(workers, 8 * count).map(work, tasks)
+            except BrokenProcessPool as error:
+                raise LimitError("A worker was killed, perhaps for memory. Free some.") from error
     elif threads and CORES > 1 and not current_thread().name.startswith(_WORKER_NAME):
         from concurrent.futures import ThreadPoolExecutor
 
@@ -98,6 +118,23 @@ def run(
             yield from _Pool(executor, 2 * CORES).map(limited, tasks)
     else:
         yield from map(work, tasks)
+
+
+def _as_worker() -> None:
+    """Use one core, leave Ctrl-C to the parent, and end with it even if it is killed."""
+    import multiprocessing
+    import signal
+
+    import numpy  # noqa: F401 - loads BLAS
+    from threadpoolctl import threadpool_limits
+
+    def end_with(parent: Any) -> None:
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threadpool_limits(1)
+    Thread(target=end_with, args=[multiprocessing.parent_process()], daemon=True).start()
 
 
 @contextmanager

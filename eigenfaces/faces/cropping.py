@@ -26,6 +26,7 @@ CAMERA_PIXELS = 640 * 480
 RIVALS = "it shows several faces, and none is clearly the one meant. Crop it to one"
 # From here on decoding outweighs the Python around it, and threads pay.
 _THREADED_PIXELS = 200 * 200
+_PHOTOS_FOR_PROCESSES = 64  # They take longer than a process takes to start.
 _PIXELS_PER_TASK = 1 << 20
 _CLEAR_LIKENESS = 3  # Over nine in ten crops of ORL, AR and LFW have more.
 # A face with this share of the main one's side is its rival, unless the photo is a portrait: the
@@ -82,7 +83,10 @@ class Cropper:
         starts = range(0, len(entries), step)
         tasks = ([entry.fetched() for entry in entries[at : at + step]] for at in starts)
         heavy = self.detects or pixels >= _THREADED_PIXELS
-        done = executor.run(self._crop_all, tasks, threads=heavy and len(starts) > 1)
+        long = self.detects and len(entries) >= _PHOTOS_FOR_PROCESSES
+        done = executor.run(
+            self._crop_all, tasks, threads=heavy and len(starts) > 1, processes=long
+        )
         for cuts in tracked(done, len(starts), "Reading"):
             yield from cuts
 

@@ -206,6 +206,20 @@ def test_each_path_is_answered_as_it_arrives(model, shot):
     assert child.returncode == 1
 
 
+def test_many_photos_get_the_same_answers_from_spawned_processes(model, shot):
+    Path("album").mkdir()
+    for at in range(64):
+        Image.fromarray(shot((1 + at // 4, 1 + at % 4))).save(f"album/{at}.png")
+    Path("album/7.png").write_bytes(b"")
+    program = (
+        "import multiprocessing; multiprocessing.set_start_method('spawn');"
+        "from eigenfaces.__main__ import run; run()"
+    )
+    command = [sys.executable, "-c", program, "recognize", "album"]
+    child = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    assert child.stdout == run("recognize", "album", status=1).stdout
+
+
 def nearest(model, shot, person):
     return model.recognize(shot((person, 9)))[0].person
 
