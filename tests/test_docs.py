@@ -132,4 +132,4 @@ def test_the_notebook_runs_and_shows_each_plot_once():
     _, member, stranger = (card for card in cards if "<img" in card)
     assert ">match<" in member
     assert ">s7<" in member
-    assert re.search(">(uncertain|unknown)<", stranger)
+    assert ">unknown<" in stranger

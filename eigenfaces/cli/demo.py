@@ -37,6 +37,7 @@ def command(folder: Path) -> None:
     _step(f"recognize {' '.join(probes)} -m {path}")
     output.show(recognize.table(recognizer.recognize(probes)))
     output.say(f"The model has seen none of these images, and {_STRANGER} is a stranger to it.")
+    output.say("The distance only finds the nearest person. The verdict is judged apart from it.")
 
     _step(f"evaluate {faces} --preset classic,accurate --report {report}")
     evaluation = eigenfaces.evaluate(faces, preset=["classic", "accurate"])

@@ -13,7 +13,6 @@ from scipy.spatial.distance import squareform
 
 from eigenfaces.core.arrays import Floats, Integers, Mask
 from eigenfaces.core.blocks import Blocks
-from eigenfaces.core.linalg import unit_rows
 from eigenfaces.core.progress import tracked
 from eigenfaces.verdicts.templates import sums_by_person
 
@@ -80,11 +79,11 @@ def _batches(means: Floats) -> list[Integers]:
     rows = np.arange(len(means))
     if len(means) <= _MOST_AT_ONCE:
         return [rows]
-    directions, nearest = unit_rows(means), np.empty_like(rows)
+    lengths, nearest = np.sqrt(np.einsum("ij,ij->i", means, means)) + 1e-6, np.empty_like(rows)
     for some in np.array_split(rows, len(rows) // 256 + 1):
-        cosines = directions[some] @ directions.T
-        cosines[np.arange(len(some)), some] = -1
-        nearest[some] = cosines.argmax(axis=1)
+        scores = means[some] @ means.T / lengths
+        scores[np.arange(len(some)), some] = -1
+        nearest[some] = scores.argmax(axis=1)
     links = sparse.csr_array((np.ones(len(rows)), (rows, nearest)), shape=(len(rows), len(rows)))
     order = np.argsort(connected_components(links, directed=False)[1], kind="stable")
     return np.array_split(order, -(-len(rows) // _MOST_AT_ONCE))

@@ -22,7 +22,7 @@ _SSIM_WINDOW = 7  # scikit-image's, for the structural similarity of Wang et al.
 _VERDICT_TITLES = {
     "match": "Verdict: match",
     "uncertain": "Verdict: uncertain (a stranger could come this close)",
-    "unknown": "Verdict: unknown (too far from everyone)",
+    "unknown": "Verdict: unknown (unlike everyone in the model)",
     "no-face": "Verdict: no face",
 }
 

@@ -267,6 +267,8 @@ def test_no_output_overwrites_an_input_or_a_model(faces):
 def test_demo():
     result = run("demo", "here")
     assert len(list(Path("here/orl").glob("*/*.pgm"))) == 398
+    rows = (line.split() for line in result.stdout.splitlines() if line.startswith("here"))
+    assert [row[1] for row in rows] == ["match", "match", "unknown"]
     assert "s8/10.pgm, s9/8.pgm" in result.stdout
     assert result.stdout.endswith(f"{Path('here/report.html')}\n")
     assert "Face recognition report" in Path("here/report.html").read_text("utf-8")
