@@ -13,6 +13,7 @@ from eigenfaces.api import arguments
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.detection.detector import Box
 from eigenfaces.errors import InputError
+from eigenfaces.faces.cropping import Crops
 from eigenfaces.features.signatures import FULL, signatures
 from eigenfaces.model.grouping import groups_of
 from eigenfaces.model.verification import CROPPER
@@ -78,32 +79,31 @@ def group(
     entries = arguments.reading({"exclude": exclude}).finder(None).probes(photos)
     if folder is not None:
         _claim(folder)
-    answers: list[GroupedFace] = []
-    rows, owners, faces = [], [], []  # each face's place among the answers, its photo, its pixels
-    for photo, crops in enumerate(replace(CROPPER, every_face=True).crop(entries)):
-        source, error = entries[photo].source, crops.problem and crops.problem + "."
-        for pixels, box in crops.faces:
-            rows.append(len(answers))
-            owners.append(photo)
-            faces.append(pixels)
-            answers.append(GroupedFace(source, box))
+    cuts = list(replace(CROPPER, every_face=True).crop(entries))
+    faces = [pixels for crops in cuts for pixels, _ in crops.faces]
+    owners = np.repeat(np.arange(len(cuts)), [len(crops.faces) for crops in cuts])
+    groups = groups_of(signatures(Blocks.of(np.stack(faces)), FULL), owners) if faces else owners
+    answers, numbers, written = [], map(int, groups), Counter[int]()
+    for entry, crops, whole in zip(entries, cuts, _kept_whole(cuts), strict=True):
         if not crops.faces:
-            answers.append(GroupedFace(source, no_face=not error, error=error))
-    if not faces:
-        return answers
-    groups = groups_of(signatures(Blocks.of(np.stack(faces)), FULL), np.array(owners))
-    # A set of crops keeps its own framing, so that a model of it suits further crops.
-    mostly_crops = 2 * sum(answers[row].box is None for row in rows) > len(rows)
-    written: Counter[int] = Counter()
-    for row, photo, pixels, number in zip(rows, owners, faces, groups.tolist(), strict=True):
-        file = None
-        if number and folder is not None:
-            written[number] += 1
-            file = os.path.join(folder, f"person-{number}", f"{written[number]}.png")
-            whole = mostly_crops and answers[row].box is None
-            _write(file, images.read(entries[photo].fetched())[0] if whole else fromarray(pixels))
-        answers[row] = replace(answers[row], group=number or None, file=file)
+            error = crops.problem and crops.problem + "."
+            answers.append(GroupedFace(entry.source, no_face=not error, error=error))
+        for pixels, box in crops.faces:
+            number, file = next(numbers), None
+            if number and folder is not None:
+                written[number] += 1
+                file = os.path.join(folder, f"person-{number}", f"{written[number]}.png")
+                _write(file, images.read(entry.fetched())[0] if whole else fromarray(pixels))
+            answers.append(GroupedFace(entry.source, box, number or None, file))
     return answers
+
+
+def _kept_whole(cuts: list[Crops]) -> list[bool]:
+    """A set of mostly crops keeps its own framing, so that a model of it suits further crops."""
+    sizes = Counter(crops.size for crops in cuts if crops.faces and not crops.faces[0][1])
+    mostly = 2 * sizes.total() > sum(len(crops.faces) for crops in cuts)
+    # The size also tells those crops in which the detector found a box.
+    return [mostly and len(crops.faces) == 1 and crops.size in sizes for crops in cuts]
 
 
 def _claim(folder: str) -> None:

@@ -13,6 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 import eigenfaces
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.model import grouping
+from eigenfaces.reading.images import read
 from support import records, refusal, run, scene, snapshot
 
 
@@ -34,7 +35,8 @@ def images(orl):
 
 
 def test_orl_is_sorted_by_person_with_nobody_merged(orl):
-    faces = eigenfaces.group(orl)
+    faces = eigenfaces.group(orl, output="out")
+    assert {read(each.file).size for each in faces if each.file} == {(92, 112)}
     assert by_folder(faces) > 0.95
     pairs = {(each.group, Path(each.probe).parent) for each in faces if each.group}
     assert sorted(group for group, _ in pairs) == list(range(1, len(pairs) + 1))
