@@ -73,7 +73,7 @@ class Judge:
         light = np.einsum("ij,ij->i", probes.light, people.light[named])
         return {
             "constant": np.ones(len(named)),
-            "alone": shared * (count == 1),
+            "one pair": 1.0 * (count == 1) * (images == 1),
             "averaging": agreement * (1 - agreement) * (1 - 1 / images),
             "explained": people.explained[named],
             "few rivals": shared / np.sqrt(count),
@@ -94,7 +94,7 @@ class Judge:
         # A burst of frames, known by its unchanging light and look, shows no more than one photo.
         moving = np.interp(people.light_agreement, [0.965, 0.99], [1, 0])
         varied = (
-            (1 - 1 / people.images) * moving * np.interp(people.agreement, [0.72, 0.82], [1, 0])
+            np.interp(people.images, [1, 5], [0, 1]) * moving * np.interp(people.agreement, [0.72, 0.82], [1, 0])
         )
         steady = varied * np.interp(people.agreement, [0.2, 0.36], [0, 1])
         clear = np.interp(np.minimum(probes.likeness[:, None], people.likeness), [-2, 6], [-1, 0])
@@ -105,11 +105,14 @@ class Judge:
             "agreement": varied * people.agreement.clip(max=0.3),
             "steady": steady,
             "explained": people.explained * varied,
+            "explained, steady": people.explained * steady,
+            "very steady": varied * np.interp(people.agreement, [0.34, 0.5], [0, 1]),
             "unclear": clear,
             "turned": np.maximum(probes.asymmetry[:, None], people.asymmetry).clip(-0.5, 0.2),
             "unclear, varied": clear * varied,
             "unclear, steady": clear * steady,
             "odd, steady": odd * steady,
+            "odd people": people.oddity.clip(0, 0.4) * steady,
         }
 
     def _is_no_face(self, probes: Signatures) -> Mask:

@@ -18,7 +18,7 @@ from eigenfaces.verdicts.templates import Templates
 BURST = 0
 # For each rate of false accepts: the share of it to aim at, and its weight.
 _RATES = {0.1: (1.0, 0.3), 0.01: (0.8, 1.0), 0.001: (1.0, 0.15)}
-_UNKNOWN_MEMBERS = 0.012
+_UNKNOWN_MEMBERS = 0.009
 _GALLERIES = 24
 _MOST_PROBES = 100
 # What a member who is matched counts for. Photos from the wild are the hardest, and the commonest.
@@ -49,7 +49,7 @@ class Trials(NamedTuple):
     member_terms: np.ndarray
 
 
-def learn(cameras: list[Camera], parts: int) -> dict[str, object]:
+def learn(cameras: list[Camera], parts: int, *, leave_out: bool = True) -> dict[str, object]:
     groups, rows = [], []
     for camera, shape, galleries in _galleries(cameras):
         tried = [_tried(len(groups), parts, *gallery) for gallery in galleries]
@@ -62,7 +62,7 @@ def learn(cameras: list[Camera], parts: int) -> dict[str, object]:
     families = np.array([camera.family for camera, _ in groups])
     five = np.array([shape.endswith("x5") for _, shape in groups])
     lone = np.array([shape in ("1x1", "verifyx1") for _, shape in groups])
-    worth = np.array([_WORTH[family] for family in families]) * (1 + five)
+    worth = np.array([_WORTH[family] for family in families]) * (1 + five + lone)
     worth = worth / np.array([np.sum(families == family) for family in families])
 
     def fitted(used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -70,14 +70,14 @@ def learn(cameras: list[Camera], parts: int) -> dict[str, object]:
         shares = worth / worth[used].sum()
         # A face can be far from everyone only if they are one person, or have several photos.
         return _fit_strangers(some, shares), _fit_members(
-            some, shares * np.where(five | lone, 4, 0.5)
+            some, shares * np.where(five | lone, 2, 0.3)
         )
 
     strangers, members = fitted(np.ones(len(groups), bool))
     print(f"With {parts} of the parts, in %: members and strangers matched, then unknown.")
     for family in dict.fromkeys(families):
         # LFW is never left out, as nothing else is like it.
-        weights = (strangers, members) if family == "lfw" else fitted(families != family)
+        weights = (strangers, members) if family == "lfw" or not leave_out else fitted(families != family)
         _report(trials, groups, family, *weights)
     return {
         "strangers": dict(zip(stranger_names, strangers[:-2].round(4).tolist(), strict=True)),
@@ -92,7 +92,7 @@ def _galleries(cameras: list[Camera]) -> Iterator[tuple[Camera, str, list]]:
     for camera in cameras:
         others = [each for each in cameras if each.family != camera.family]
         for people, each in ((n, k) for n in (1, 4, 30) for k in (1, 2, 5, BURST)):
-            count = _GALLERIES * (3 if people == 1 else 1)
+            count = _GALLERIES * {1: 6, 4: 2, 30: 1}[people]
             drawn = [(*_drawn(camera, people, each, chance), None) for _ in range(count)]
             yield camera, f"{people}x{each or 'b'}", drawn
         for each, kind in ((1, "mix"), (5, "mix"), (1, "verify")):
