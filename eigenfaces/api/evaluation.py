@@ -183,5 +183,5 @@ def evaluate_model(
     model: Model, data: Data, labels: Labels, reading: Reading, detect: bool | None
 ) -> Evaluation:
     """Score a model as it is. Probes of people whom it does not hold are strangers."""
-    probes = reading.like(model.space.cropper(detect), data, labels)
+    probes = reading.like(model.cropper(detect), data, labels)
     return Evaluation(**vars(protocols.on_model(model, probes)))

@@ -4,6 +4,7 @@ from eigenfaces.api import arguments
 from eigenfaces.api.functions import load
 from eigenfaces.api.recognizer import Recognizer
 from eigenfaces.core.recipe import Recipe, checked
+from eigenfaces.errors import UsageError
 from eigenfaces.model import verification
 from eigenfaces.model.verification import Verification
 from eigenfaces.reading.finder import Data, Path
@@ -36,6 +37,8 @@ def verify(
     rate = Recipe.false_accept if false_accept is None else checked("false_accept", false_accept)
     if not isinstance(model, Recognizer | None):
         model = load(arguments.path("model", model), lazy=True)
+    if model and model.info().features == "given":
+        raise UsageError("That model holds rows of features, not faces. Leave out `model`.")
     reading = arguments.reading({})
     references = verification.CROPPER.every_one(reading.finder(None).probes(reference))
     judge = verification.judge_of(references, model.model.gallery.faces if model else None)

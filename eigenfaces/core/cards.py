@@ -22,7 +22,7 @@ def card(title: str, facts: Mapping[str, object], faces: Iterable[tuple[Pixels, 
         for name, value in facts.items()
         if value is not None
     )
-    shown = "".join(_figure(*face) for face in faces)
+    shown = "".join(_figure(*face) for face in faces if face[0].dtype == "uint8")
     return f'<div class="{_PLAIN}"><b>{_text(title)}</b><table>{rows}</table>{shown}</div>'
 
 

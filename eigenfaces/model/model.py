@@ -1,6 +1,6 @@
 """A trained model: a face space, a gallery in it, and the judge of that gallery."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,11 +8,13 @@ import numpy as np
 
 from eigenfaces.core.arrays import Floats, Integers, Pixels
 from eigenfaces.core.blocks import Blocks
+from eigenfaces.faces.cropping import Cropper
 from eigenfaces.faces.face_set import digests_of
 from eigenfaces.features import signatures
 from eigenfaces.matching.search import Index
 from eigenfaces.model.face_space import FaceSpace
 from eigenfaces.model.gallery import Gallery
+from eigenfaces.model.registration import Registration
 from eigenfaces.verdicts.judge import Judge
 from eigenfaces.verdicts.templates import Templates
 from eigenfaces.verdicts.verdict import Verdict
@@ -54,6 +56,17 @@ class Model:
     def _own_faces(self) -> set[tuple[int, int]]:
         faces = self.gallery.faces
         return set(zip(faces.digests.tolist(), faces.labels.tolist(), strict=True))
+
+    @cached_property
+    def _registration(self) -> Registration:
+        return Registration.of(self.gallery.faces, self.signatures)
+
+    def cropper(self, detect: bool | None = None, **roles: bool) -> Cropper:
+        """As the space's. Photos for a gallery of crops are cut as its own faces were."""
+        cropper, space = self.space.cropper(detect, **roles), self.space
+        if not cropper.detects or space.recipe.detect or space.framing is None:
+            return cropper
+        return replace(cropper, guide=self._registration)
 
     def match(
         self,

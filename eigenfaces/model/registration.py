@@ -10,11 +10,12 @@ import numpy as np
 from PIL import Image
 
 from eigenfaces.core.arrays import Floats, Pixels
+from eigenfaces.core.blocks import Blocks
 from eigenfaces.detection import placement
 from eigenfaces.detection.detector import DEFAULT_SIZE, Detection
 from eigenfaces.detection.poses import centred, composed, cut, inverted
+from eigenfaces.faces.face_set import Faces
 from eigenfaces.features.signatures import QUICK, Signatures, signatures_of, width_of
-from eigenfaces.model.model import Model
 from eigenfaces.verdicts.templates import cohort_of
 
 _MOST_GUIDES = 2000
@@ -27,10 +28,9 @@ class Registration:
     codes: Floats
 
     @classmethod
-    def of(cls, model: Model) -> "Registration":
-        faces = model.gallery.faces
+    def of(cls, faces: Faces, signed: Blocks) -> "Registration":
         chosen = cohort_of(faces.labels, _MOST_GUIDES)
-        signatures = model.signatures.select(chosen).whole()[:, : width_of(QUICK)]
+        signatures = signed.select(chosen).whole()[:, : width_of(QUICK)]
         return cls(faces.pixels.select(chosen).whole(), Signatures.unpacked(signatures).codes)
 
     def __call__(self, grey: Image.Image, faces: list[Detection]) -> list[Pixels]:

@@ -94,7 +94,9 @@ class Judge:
         # A burst of frames, known by its unchanging light and look, shows no more than one photo.
         moving = np.interp(people.light_agreement, [0.965, 0.99], [1, 0])
         varied = (
-            np.interp(people.images, [1, 5], [0, 1]) * moving * np.interp(people.agreement, [0.72, 0.82], [1, 0])
+            np.interp(people.images, [1, 5], [0, 1])
+            * moving
+            * np.interp(people.agreement, [0.72, 0.82], [1, 0])
         )
         steady = varied * np.interp(people.agreement, [0.2, 0.36], [0, 1])
         clear = np.interp(np.minimum(probes.likeness[:, None], people.likeness), [-2, 6], [-1, 0])

@@ -89,7 +89,9 @@ def limits(sets: dict[str, Faces], parts: int, preset: str) -> Rows:
         plain = [[judged(parts, *camera.gallery(*s)) for _ in range(GALLERIES)] for s in shapes]
         mixed = []
         # The two LFW sets show the same people, so neither has strangers to the other.
-        for other in (c for key, c in cameras.items() if key != name and not key[:3] == name[:3] == "lfw"):
+        for other in (
+            c for key, c in cameras.items() if key != name and not key[:3] == name[:3] == "lfw"
+        ):
             for each in (1, 5):
                 newcomers = (camera.gallery(1, each) for _ in range(GALLERIES))
                 crowds = (other.gallery(chance.choice([3, 30]), 5)[0] for _ in range(GALLERIES))

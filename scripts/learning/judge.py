@@ -77,7 +77,9 @@ def learn(cameras: list[Camera], parts: int, *, leave_out: bool = True) -> dict[
     print(f"With {parts} of the parts, in %: members and strangers matched, then unknown.")
     for family in dict.fromkeys(families):
         # LFW is never left out, as nothing else is like it.
-        weights = (strangers, members) if family == "lfw" or not leave_out else fitted(families != family)
+        weights = (
+            (strangers, members) if family == "lfw" or not leave_out else fitted(families != family)
+        )
         _report(trials, groups, family, *weights)
     return {
         "strangers": dict(zip(stranger_names, strangers[:-2].round(4).tolist(), strict=True)),

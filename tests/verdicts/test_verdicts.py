@@ -5,8 +5,13 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 from skimage import data
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import normalize
 
 import eigenfaces
+from eigenfaces.core.blocks import Blocks
+from eigenfaces.features.signatures import QUICK, Signatures, signatures_of
+from eigenfaces.verdicts.templates import Templates
 from support import made_up, record, run, scene, write_set
 
 PRESETS = ["classic", "accurate"]
@@ -26,9 +31,15 @@ def shares(answers):
 @pytest.mark.parametrize(
     ("name", "preset", "least_right"),
     [
-        ("orl", "classic", 0.70),
+        ("orl", "classic", 0.90),
         ("orl", "accurate", 0.95),
-        *((name, preset, 0) for name in ("yale", "yaleb", "lfwcrop-10") for preset in PRESETS),
+        ("ar", "accurate", 0.80),
+        ("yale", "classic", 0.65),
+        ("yale", "accurate", 0.85),
+        ("yaleb", "classic", 0.15),
+        ("yaleb", "accurate", 0.50),
+        ("lfwcrop-10", "classic", 0.08),
+        ("lfwcrop-10", "accurate", 0.48),
     ],
 )
 def test_verdicts_keep_their_promises(public_sets, name, preset, least_right):
@@ -36,9 +47,18 @@ def test_verdicts_keep_their_promises(public_sets, name, preset, least_right):
     options = {"split": "random:5", "strangers": 0.25, "repeats": repeats, "preset": preset}
     [result] = eigenfaces.evaluate(public_sets / name, **options).results
     members, strangers = result.verdict_counts().values()
-    assert strangers["match"] <= 0.02 * sum(strangers.values())
-    assert members["unknown"] + members["no-face"] <= 0.03 * result.total
+    assert strangers["match"] <= 0.01 * sum(strangers.values())
+    assert members["unknown"] + members["no-face"] <= 0.02 * result.total
     assert members["match"] - members["wrong_match"] >= least_right * result.total
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_newcomers_camera_does_not_let_strangers_in(public_sets, sample, preset):
+    recognizer = eigenfaces.train(public_sets / "lfwcrop-10", preset=preset)
+    images, labels = sample
+    recognizer.enroll(images[:5], "s1")
+    assert shares(recognizer.recognize(images[labels > 1]))["match"] <= 0.01
+    assert shares(recognizer.recognize(images[5:10]))["match"] >= 0.6
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -54,14 +74,20 @@ def test_blanks_noise_and_textures_never_match(sample, preset):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-@pytest.mark.parametrize(("people", "each"), [(1, 2), (1, 5), (2, 1), (2, 5)])
-def test_a_tiny_gallery_is_uncertain_and_says_why(sample, preset, people, each, caplog):
-    images, labels = sample
-    known = (labels <= people) & (np.arange(len(labels)) % 10 < each)
-    recognizer = eigenfaces.train(images[known], labels[known], preset)
-    assert "Enroll at least 5 people" in caplog.text
-    assert shares(recognizer.recognize(images[known])) == {"match": 1}
-    assert shares(recognizer.recognize(images[~known][:40])) == {"uncertain": 1}
+@pytest.mark.parametrize(("people", "each", "least"), [(1, 1, 0.6), (1, 5, 0.9), (3, 5, 0.9)])
+def test_tiny_galleries_match_members_and_no_strangers(sample, preset, people, each, least):
+    (images, labels), own, others = sample, [], []
+    for first in range(1, 37, 3):
+        members = (first <= labels) & (labels < first + people)
+        known = members & (np.arange(len(labels)) - np.searchsorted(labels, labels) < each)
+        recognizer = eigenfaces.train(images[known], labels[known], preset)
+        assert shares(recognizer.recognize(images[known])) == {"match": 1}
+        own += recognizer.recognize(images[members & ~known])
+        others += recognizer.recognize(images[~members][::5])
+    assert shares(own)["match"] >= least
+    assert shares(own)["unknown"] <= 0.02
+    assert shares(others)["match"] <= 0.01
+    assert each == 1 or shares(others)["unknown"] > 0.7
 
 
 def test_a_gallery_image_matches_even_where_its_persons_codes_coincide():
@@ -70,15 +96,14 @@ def test_a_gallery_image_matches_even_where_its_persons_codes_coincide():
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_one_image_a_person(sample, preset, caplog):
+def test_one_image_a_person(sample, preset):
     images, labels = sample
     firsts = np.unique(labels, return_index=True)[1][:30]
     recognizer = eigenfaces.train(images[firsts], labels[firsts], preset)
-    assert "two distinct photos" in caplog.text
     members = shares(recognizer.recognize(np.delete(images[labels <= 30], firsts, 0)))
-    assert members["match"] > 0.25
+    assert members["match"] > 0.6
     assert not members["unknown"]
-    assert shares(recognizer.recognize(images[labels > 30]))["match"] <= 0.04
+    assert shares(recognizer.recognize(images[labels > 30]))["match"] <= 0.01
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -92,26 +117,31 @@ def test_webcam_bursts_give_neither_false_confidence_nor_unknowns(sample, preset
     frames = np.clip(moved + generator.normal(0, 3, (120, 112, 92)), 0, 255)
     recognizer = eigenfaces.train(frames, labels[firsts], preset)
     members = shares(recognizer.recognize(images[labels <= 10]))
-    assert members["unknown"] + members["no-face"] <= 0.03
-    assert shares(recognizer.recognize(images[labels > 10]))["match"] <= 0.03
+    assert members["unknown"] + members["no-face"] <= 0.02
+    assert shares(recognizer.recognize(images[labels > 10]))["match"] <= 0.01
 
 
 @pytest.mark.parametrize("refit", [True, False])
-def test_thresholds_follow_a_gallery_that_grows_tenfold(refit):
+def test_the_rate_holds_in_a_gallery_that_grows_tenfold(refit):
     images, names = made_up(400, 3)
     recognizer = eigenfaces.train(images[:60], names[:60])
     recognizer.enroll(images[60:600], names[60:600], refit=refit)
-    assert shares(recognizer.recognize(images[600:]))["match"] <= 0.02
+    assert shares(recognizer.recognize(images[600:]))["match"] <= 0.01
 
 
-def test_false_accept_moves_the_threshold(sample):
+def test_a_match_is_a_stranger_chance_within_false_accept(sample):
     images, labels = sample
-    recognizer = eigenfaces.train(images[labels <= 20], labels[labels <= 20])
-    strangers = images[labels > 20]
-    strict, loose = (shares(recognizer.recognize(strangers, false_accept=r)) for r in (0.001, 0.2))
-    assert strict["match"] < 0.01 < 0.08 < loose["match"] < 0.35
-    recognizer.retrain(false_accept=0.2)
-    assert shares(recognizer.recognize(strangers)) == loose
+    known = (labels <= 20) & (np.arange(len(labels)) % 10 == 0)
+    recognizer, matched = eigenfaces.train(images[known], labels[known], "accurate"), []
+    for rate in (0.001, 0.01, 0.1):
+        answers = recognizer.recognize(images[~known], false_accept=rate)
+        chances = np.array([each.stranger_chance for each in answers])
+        assert [each.verdict == "match" for each in answers] == list(chances <= rate)
+        assert np.mean(chances[labels[~known] > 20] <= rate) <= rate
+        matched.append(shares(answers)["match"])
+    assert matched[0] < matched[1] < matched[2]
+    recognizer.retrain(false_accept=0.1)
+    assert recognizer.recognize(images[~known]) == answers
 
 
 def test_an_unknown_face_names_nobody_but_the_table_shows_the_nearest(orl):
@@ -125,13 +155,49 @@ def test_an_unknown_face_names_nobody_but_the_table_shows_the_nearest(orl):
     assert record("recognize", orl / "s1/1.pgm", "--closed-set")["person"] == nearest
 
 
-def test_calibration_ignores_the_order_of_images_and_their_names():
-    images, names = made_up(12, 4)
-    order = np.random.default_rng(0).permutation(48)
-    shuffled = eigenfaces.train(images[order], [names[at][::-1] for at in order])
-    assert shuffled.model.thresholds() == pytest.approx(
-        eigenfaces.train(images, names).model.thresholds(), abs=1e-4
-    )
+def test_verdicts_ignore_the_order_of_images_and_their_names(sample):
+    images, labels = (each[:120:2] for each in sample)
+    order = np.random.default_rng(0).permutation(len(images))
+    chances = [
+        [each.stranger_chance for each in eigenfaces.train(*data).recognize(sample[0][1:200:8])]
+        for data in ((images, labels), (images[order], 99 - labels[order]))
+    ]
+    np.testing.assert_allclose(*chances, rtol=1e-2)
+
+
+def test_a_persons_direction_is_the_ridge_regression_on_the_gallery(sample):
+    signatures, labels = signatures_of(sample[0][:30], QUICK), sample[1][:30] - 1
+    codes = Signatures.unpacked(signatures).codes
+    expected = Ridge(0.5, fit_intercept=False).fit(codes, np.eye(3)[labels]).coef_
+    people = Templates.of(Blocks.of(signatures[:13]) + Blocks.of(signatures[13:]), labels)
+    np.testing.assert_allclose(people.directions, normalize(expected), atol=1e-4)
+    pairs = (codes[:10] @ codes[:10].T)[np.triu_indices(10, 1)]
+    assert people.agreement[0] == pytest.approx(pairs.mean(), abs=1e-4)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_one_person_under_two_names_is_noticed(sample, preset, caplog):
+    images, labels = sample
+    recognizer = eigenfaces.train(images[::2], labels[::2], preset)
+    assert "one person" not in caplog.text
+    recognizer.enroll(images[61:70:2], "again")
+    assert "7 and again seem to be one person" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["orl", "ar", "yale", "yaleb", "faces94", "lfwcrop-10"])
+def test_different_people_are_not_taken_for_one(public_sets, name, caplog):
+    eigenfaces.train(public_sets / name, components=20)
+    assert "one person" not in caplog.text
+
+
+def test_a_photo_enrolled_among_crops_is_framed_and_a_texture_is_left_out(sample, caplog):
+    images, labels = sample
+    recognizer = eigenfaces.train(images[:100], labels[:100], "accurate")
+    assert recognizer.enroll([scene(images[200]), data.brick()], "new") == 1
+    assert "No face was found" in caplog.text
+    assert recognizer.recognize(images[200])[0].person == "new"
+    others = recognizer.recognize([scene(face) for face in images[220::8]])
+    assert not shares(others)["match"]
 
 
 def test_detect_gives_a_row_for_each_face_and_an_annotated_photo(orl, sample):
@@ -173,10 +239,10 @@ def test_a_photo_with_no_face_counts_as_a_mistake(sample, split, total):
     ("name", "options", "floor"),
     [
         ("orl", {"split": "first:5"}, 0.995),
-        ("orl", {"split": "random:1", "repeats": 3}, 0.90),
+        ("orl", {"split": "random:1", "repeats": 3}, 0.947),
         ("yaleb", {"split": "random:5"}, 0.99),
-        ("lfwcrop-10", {"split": "first:5"}, 0.78),
-        ("lfw-photos", {"split": "first:5", "detect": True}, 0.78),
+        ("lfwcrop-10", {"split": "first:5"}, 0.897),
+        ("lfw-photos", {"split": "first:5", "detect": True}, 0.90),
     ],
 )
 def test_the_accurate_preset(public_sets, name, options, floor):
