@@ -524,7 +524,7 @@ def _is_lazy(probes: object) -> TypeGuard[Iterable[Any]]:
 
 
 def _cropper(model: Model, detect: bool | None, **roles: bool) -> Cropper:
-    return model.space.cropper(None if detect is None else checked("detect", detect), **roles)
+    return model.cropper(None if detect is None else checked("detect", detect), **roles)
 
 
 def _no_images(model: Model, what: str) -> DataError:

@@ -97,8 +97,6 @@ def framed(
     grey: Image.Image, faces: list[Detection], framing: Floats, size: tuple[int, int]
 ) -> list[Pixels]:
     """A crop of each detected face."""
-    if not faces:
-        return []
     return [cut(grey, pose, size) for pose in composed(around(grey, faces)[0], framing[None])]
 
 

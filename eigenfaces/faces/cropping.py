@@ -1,9 +1,10 @@
 """From images to faces: decode, then crop or resize."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +71,8 @@ class Cropper:
     framing: Floats = field(default_factory=placement.USUAL_FRAMING.copy)
     every_face: bool = False  # or only the main one and its rivals
     fingerprinted: bool = False  # for telling copies, which recognising has no need of
+    # Cuts detected faces by a closer guide than the one framing.
+    guide: Callable[[Image.Image, list[Detection]], list[Pixels]] | None = None
 
     @property
     def detects(self) -> bool:
@@ -149,7 +152,8 @@ class Cropper:
     def _framed(self, grey: Image.Image, found: list[Detection]) -> list[tuple[Pixels, Box | None]]:
         if not self.every_face:
             found = [face for face in found if face.side >= _RIVAL_SIDE * found[0].side]
-        crops = placement.framed(grey, found, self.framing, self.size)
+        frame = self.guide or partial(placement.framed, framing=self.framing, size=self.size)
+        crops = frame(grey, found) if found else []
         return [(crop, face.box()) for crop, face in zip(crops, found, strict=True)]
 
 

@@ -12,7 +12,8 @@ from eigenfaces.verdicts.templates import Templates, sums_by_person
 
 _MOST_FACES = 1000  # of the latest, which bounds the time
 _PAIRS_TRIED, _ONLOOKERS, _FACES_EACH = 3, 6, 5
-_CHANCE = 0.002  # for a whole gallery
+# For a whole gallery. At this, none of the public sets gives a false alarm.
+_CHANCE = 0.1
 
 
 def warn_of_two_names(model: Model, newest: int) -> None:

@@ -70,6 +70,7 @@ class Judge:
         oddity = (probes.oddity + people.oddity[named]).clip(-0.4, 1.2)
         likeness = np.minimum(probes.likeness, people.likeness[named]) / _USUAL_LIKENESS - 1
         asymmetry = np.maximum(probes.asymmetry, people.asymmetry[named])
+        kinship = people.kinship[named].clip(0, 0.5) * (1 - count**-0.5)
         light = np.einsum("ij,ij->i", probes.light, people.light[named])
         return {
             "constant": np.ones(len(named)),
@@ -80,6 +81,8 @@ class Judge:
             "rivals' scores": shared * np.sqrt((rival_squares + 2 * _USUAL_SCORE**2) / (count + 1)),
             "oddity": shared * oddity,
             "unexplained oddity": shared * oddity / np.sqrt(count),
+            "kinship": kinship,
+            "kindred oddity": shared * oddity * kinship,
             "clearness": shared * likeness.clip(-0.75, 1),
             "asymmetry": shared * asymmetry.clip(-0.6, 0.5),
             "unexplained asymmetry": shared * asymmetry.clip(-0.6, 0.5) / np.sqrt(count),
@@ -99,6 +102,9 @@ class Judge:
             * np.interp(people.agreement, [0.72, 0.82], [1, 0])
         )
         steady = varied * np.interp(people.agreement, [0.2, 0.36], [0, 1])
+        # The more faces, the better their own worst shows how low a member can score.
+        trust = 1 - 20 / (20 + varied @ people.images)
+        worst = trust * np.minimum(people.worst_held_out, 0.6 * people.held_out).clip(0, 0.25)
         clear = np.interp(np.minimum(probes.likeness[:, None], people.likeness), [-2, 6], [-1, 0])
         odd = np.maximum(probes.oddity[:, None], people.oddity).clip(0.1, 0.6) - 0.1
         return {
@@ -109,12 +115,11 @@ class Judge:
             "explained": people.explained * varied,
             "explained, steady": people.explained * steady,
             "very steady": varied * np.interp(people.agreement, [0.34, 0.5], [0, 1]),
+            "worst held out": varied * worst,
             "unclear": clear,
             "turned": np.maximum(probes.asymmetry[:, None], people.asymmetry).clip(-0.5, 0.2),
-            "unclear, varied": clear * varied,
             "unclear, steady": clear * steady,
             "odd, steady": odd * steady,
-            "odd people": people.oddity.clip(0, 0.4) * steady,
         }
 
     def _is_no_face(self, probes: Signatures) -> Mask:

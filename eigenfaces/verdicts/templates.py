@@ -19,6 +19,9 @@ class Templates:
 
     directions: Floats  # unit; a probe's score is its code's cosine with one
     explained: Floats  # the sine of the angle by which the other faces turned that direction
+    kinship: Floats  # the cosine between the person's mean and everyone else's
+    held_out: Floats  # the mean score of their faces, each left out of the regression in turn
+    worst_held_out: float  # that of the whole gallery's second percentile
     images: Integers
     agreement: Floats  # the mean cosine between the person's own faces; 0 for a single one
     likeness: Floats
@@ -35,13 +38,27 @@ class Templates:
         """
         images = np.bincount(labels)
         likeness, oddity, asymmetry, light, codes = sums_by_person(signatures, labels)
-        cohort = Signatures.unpacked(signatures.take(cohort_of(labels, _MOST_IN_COHORT))).codes
-        gram = cohort @ cohort.T + _RIDGE * np.eye(len(cohort), dtype=np.float32)
-        directions = unit_rows(codes - np.linalg.solve(gram, cohort @ codes.T).T @ cohort)
+        chosen = cohort_of(labels, _MOST_IN_COHORT)
+        cohort, owners = Signatures.unpacked(signatures.take(chosen)).codes, labels[chosen]
+        inverse = np.linalg.inv(cohort @ cohort.T + _RIDGE * np.eye(len(cohort), dtype=np.float32))
+        shares = inverse @ (cohort @ codes.T)
+        residuals = codes - shares.T @ cohort
+        directions = unit_rows(residuals)
+        # Ridge regression's leave-one-out identity gives these with no refit.
+        each = np.arange(len(cohort))
+        misses = (1 - shares[each, owners]) / (_RIDGE * inverse[each, each])
+        held_out = (1 - misses) * _RIDGE / np.linalg.norm(residuals, axis=1).clip(1e-6)[owners]
+        trials = held_out[images[owners] > 2]
         kept = np.einsum("ij,ij->i", unit_rows(codes), directions) ** 2
         return cls(
             directions=directions,
             explained=np.sqrt(np.maximum(1 - kept, 0)),
+            kinship=np.einsum(
+                "ij,ij->i", unit_rows(codes), unit_rows(codes.sum(axis=0) - codes, 1)
+            ),
+            held_out=np.bincount(owners, held_out, len(images))
+            / np.bincount(owners, None, len(images)).clip(1),
+            worst_held_out=float(np.sort(trials)[len(trials) // 50]) if len(trials) else 0,
             images=images,
             agreement=_mean_cosines(codes, images).clip(0),
             likeness=likeness[:, 0] / images,

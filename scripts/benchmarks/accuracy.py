@@ -53,22 +53,10 @@ def family() -> None:
 
 
 def verdicts() -> None:
-    """How the verdicts fare with a quarter of the people as strangers."""
+    """Strangers let in and members matched, over random galleries."""
+    print(output_of(script("verdicts")), end="")
 
-    def rows() -> Rows:
-        for data in ("orl", "yale", "yaleb", "lfwcrop-10"):
-            for result in _results(f"{data} {RANDOM} --strangers 0.25 --preset classic,accurate"):
-                members, strangers = result["verdicts"]["members"], result["verdicts"]["strangers"]
-                wrong, total = members["wrong_match"], result["total"]
-                shares = (
-                    (members["match"] - wrong) / total,
-                    wrong / total,
-                    (members["unknown"] + members["no-face"]) / total,
-                    strangers["match"] / sum(strangers.values()),
-                    strangers["unknown"] / sum(strangers.values()),
-                )
-                preset = result["name"].replace("pca", "classic")
-                yield [f"`{data}`", f"`{preset}`", *(f"{100 * share:.1f}" for share in shares)]
 
-    members = ["Members: right `match`", "wrong `match`", "`unknown` or `no-face`"]
-    table("Verdicts, %", ["Set", "Preset", *members, "Strangers: `match`", "`unknown`"], rows())
+def detection() -> None:
+    """Faces found, and false boxes."""
+    print(output_of(script("detection")), end="")

@@ -93,17 +93,3 @@ def commands() -> None:
         yield ["Python: `train`, then `recognize` all", *api]
 
     table("Commands", ["Command", "ORL", "Yale B"], rows())
-
-
-def photos() -> None:
-    """Detection."""
-    output_of(script("sets", "photo lfw-photos group.jpg"))
-    output_of(ours("train orl -m crops"))
-    works = {
-        "train on 760 photos of 250x250": "train lfw-photos --preset accurate --detect --force",
-        "recognize them": "recognize lfw-photos",
-        "recognize 12 faces in 12 megapixels": "recognize group.jpg",
-        "the same, with `--annotate`": "recognize group.jpg --annotate annotated",
-        "the same, `--detect` on a model of ORL's crops": "recognize group.jpg -m crops --detect",
-    }
-    table("Photos", ["Work", "Cost"], ([name, *race(ours(work))] for name, work in works.items()))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import accuracy
 import features
+import photos
 import speed
 from timing import ours, output_of
 
@@ -15,8 +16,8 @@ SUITES = {
     suite.__name__: suite
     for suite in (
         *(speed.orl, speed.recipes, speed.lfwcrop, speed.growth, speed.matcher),
-        *(features.methods, features.options, features.commands, features.photos),
-        *(accuracy.presets, accuracy.family, accuracy.verdicts),
+        *(features.methods, features.options, features.commands, photos.photos, photos.tenfold),
+        *(accuracy.presets, accuracy.family, accuracy.verdicts, accuracy.detection),
     )
 }
 _ON_THE_SAMPLE = ("orl", "recipes", "matcher")

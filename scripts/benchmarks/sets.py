@@ -3,6 +3,7 @@
 python sets.py copies SOURCE FOLDER COUNT WIDTHxHEIGHT   shifted and mirrored copies
 python sets.py layouts SOURCE NAME                       NAME.zip, .tar.gz, .csv and .npz
 python sets.py photo SOURCE FILE                         12 photos in one of 12 megapixels
+python sets.py clip SOURCE FILE SECONDS                  a photo drifting over 720p, at 25 a second
 """
 
 import csv
@@ -46,5 +47,20 @@ def photo(source: str, file: str) -> None:
     sheet.save(file, quality=92)
 
 
+def clip(source: str, file: str, seconds: str) -> None:
+    import av
+
+    photos = [
+        Image.open(path).resize((500, 500)) for path in sorted(Path(source).glob("*/*"))[::10]
+    ]
+    with av.open(file, "w") as container:
+        stream = container.add_stream("mpeg4", 25, width=1280, height=720, bit_rate=4_000_000)
+        for number in range(25 * int(seconds)):
+            frame = Image.new("RGB", (1280, 720), "grey")
+            frame.paste(photos[number // 100], (100 + 4 * (number % 100), 100))
+            container.mux(stream.encode(av.VideoFrame.from_image(frame)))
+        container.mux(stream.encode())
+
+
 if __name__ == "__main__":
-    {"copies": copies, "layouts": layouts, "photo": photo}[sys.argv[1]](*sys.argv[2:])
+    {"copies": copies, "layouts": layouts, "photo": photo, "clip": clip}[sys.argv[1]](*sys.argv[2:])

@@ -62,14 +62,16 @@ def lfwcrop() -> None:
             ("train", "lfwcrop", "--preset accurate"),
             ("recognize", "probes", ""),
         ):
-            own, peer, accurate = race(
+            own, peer, accurate, lbph = race(
                 ours(f"{action} {data}"),
                 script("peers", f"sklearn {action} {data} sklearn"),
                 ours(f"{action} {data} {recipe} -m accurate"),
+                # LBPH is only trained, as it is far too slow for so many probes.
+                script("peers", "opencv-LBPH train lfwcrop lbph"),
             )
-            yield [action, own, peer, times(peer, own), accurate]
+            yield [action, own, peer, times(peer, own), accurate, lbph if recipe else ""]
 
-    headings = ["Work", "eigenfaces", "scikit-learn", "Lead", "`--preset accurate`"]
+    headings = ["Work", "eigenfaces", "scikit-learn", "Lead", "`--preset accurate`", "OpenCV LBPH"]
     table("LFWcrop: 6,398 faces, and as many new probes", headings, rows())
 
 

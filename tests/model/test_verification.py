@@ -40,10 +40,13 @@ def test_several_references_are_one_person(people):
 
 def test_a_model_informs_without_counting_the_person_against_themselves(people):
     model = eigenfaces.train(people[:10, :5].reshape(-1, 112, 92), np.arange(10).repeat(5))
-    for person in people[[2, 15]]:
-        alone, informed = (eigenfaces.verify(person[0], person[1:], model=m) for m in (None, model))
+    for group in people[:10], people[10:]:  # in the model, and new to it
+        alone, informed = (
+            [each for own in group for each in eigenfaces.verify(own[0], own[1:], model=given)]
+            for given in (None, model)
+        )
         assert informed != alone
-        assert np.mean([each.verdict == "same" for each in informed]) >= 0.6
+        assert np.mean([each.verdict == "same" for each in informed]) >= 0.7
     assert "same" not in verdicts(people[15, 0], people[:15, 5], model=model)
 
 
