@@ -41,6 +41,12 @@ def signs(basis: Floats) -> Floats:
     return factors
 
 
+def middle(values: Floats) -> Floats:
+    """The median along the first axis, or the upper of two. numpy's imports 5 ms of code."""
+    upper: Floats = np.sort(values, axis=0)[len(values) // 2]
+    return upper
+
+
 def unit_rows(rows: Floats, least: float = 1e-12) -> Floats:
     """Rows scaled to length 1 along the last axis. Those shorter than `least` stay short."""
     scaled: Floats = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), least)

@@ -13,6 +13,7 @@ from PIL import Image
 
 from eigenfaces.core.arrays import Array, Floats, Pixels
 from eigenfaces.core.filters import gradient_histograms, resampled
+from eigenfaces.core.linalg import middle
 from eigenfaces.detection import detector
 from eigenfaces.detection.detector import Detection
 from eigenfaces.detection.poses import (
@@ -89,8 +90,7 @@ def framing_of(crops: Pixels) -> Floats | None:
     faces = likeness > 0
     if 2 * faces.sum() <= len(faces):
         return None
-    framing: Floats = np.median(inverted(centred(poses[faces])), axis=0)
-    return framing
+    return middle(inverted(centred(poses[faces])))
 
 
 def framed(

@@ -4,7 +4,7 @@ import numpy as np
 
 from eigenfaces.core.arrays import Integers
 from eigenfaces.core.blocks import Blocks
-from eigenfaces.core.linalg import unit_rows
+from eigenfaces.core.linalg import middle, unit_rows
 from eigenfaces.core.progress import log
 from eigenfaces.model.model import Model
 from eigenfaces.verdicts.judge import Judge
@@ -38,7 +38,7 @@ def warn_of_two_names(model: Model, newest: int) -> None:
         probes = signatures[_some(labels, second)]
         judge = Judge(templates, model.space.signature_parts, len(shown))
         chances = judge(probes, np.zeros(len(probes), np.intp), _CHANCE).stranger_chances
-        if np.median(chances) * len(people) * new.sum() / len(shown) <= 2 * _CHANCE:
+        if middle(chances) * len(people) * new.sum() / len(shown) <= 2 * _CHANCE:
             log.warning(
                 "%s and %s seem to be one person. If so, `rename` can merge them.",
                 *(faces.names[people[each]] for each in (first, second)),

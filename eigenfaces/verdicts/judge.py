@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eigenfaces.core.arrays import Array, Floats, Integers, Mask
+from eigenfaces.core.linalg import middle
 from eigenfaces.detection.placement import NO_FACE_LIKENESS
 from eigenfaces.features.signatures import Signatures
 from eigenfaces.verdicts.templates import Templates
@@ -124,7 +125,7 @@ class Judge:
 
     def _is_no_face(self, probes: Signatures) -> Mask:
         # A gallery of profiles, or of other things, has no likeness for its probes to lack.
-        least = min(NO_FACE_LIKENESS, 2 * float(np.median(self.people.likeness)) - 10)
+        least = min(NO_FACE_LIKENESS, 2 * float(middle(self.people.likeness)) - 10)
         no_face: Mask = (probes.likeness < least) | ~probes.codes.any(axis=1)
         return no_face
 
