@@ -9,15 +9,13 @@ import shutil
 from pathlib import Path
 
 import click
-import nbclient
-import nbformat
 import pytest
 from PIL import Image
 
 import eigenfaces
 from eigenfaces.cli import main
 from eigenfaces.core.catalog import METHODS
-from support import run, scene, write_set
+from support import WINE, run, scene, write_set
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "data/README.md"])
@@ -105,6 +103,8 @@ def test_the_docstrings_examples_hold(name, orl, example_model):
 
 def in_a_kernel(notebook):
     """Each code cell's outputs. Its kernel imports the package that is under test."""
+    import nbclient
+
     path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
     environment = os.environ | {"PYTHONPATH": path, "IPYTHONDIR": os.path.abspath("ipython")}
     nbclient.NotebookClient(notebook, timeout=600).execute(env=environment)
@@ -115,7 +115,10 @@ def pictures_in(outputs):
     return sum("image/png" in each.get("data", ()) for each in outputs)
 
 
+@pytest.mark.skipif(WINE, reason="nbformat needs bcryptprimitives.dll, which Wine 8 lacks")
 def test_the_notebook_runs_and_shows_each_plot_once():
+    import nbformat
+
     notebook = nbformat.read(ROOT / "docs/eigenfaces.ipynb", 4)
     nbformat.validate(notebook)
     assert not any(cell.get("outputs") for cell in notebook.cells)

@@ -1,6 +1,7 @@
 """Streaming, and the same work on a real Dask cluster."""
 
 import os
+import shutil
 import signal
 import sys
 
@@ -11,7 +12,7 @@ from distributed import Client, LocalCluster
 import eigenfaces
 from eigenfaces.core import executor, progress
 from eigenfaces.core.blocks import Blocks
-from support import made_up, record, records, refusal, run
+from support import WINE, made_up, record, records, refusal, run
 
 
 def test_blocks_on_disk_behave_like_one_array(monkeypatch):
@@ -35,6 +36,8 @@ def test_streamed_training_equals_training_in_memory(monkeypatch):
 
 @pytest.fixture(scope="module")
 def scheduler():
+    if WINE:
+        pytest.skip("Dask waits for the coarse ticks of Windows' clock, and Wine's has none")
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
     loopback = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
     with LocalCluster(
@@ -52,7 +55,7 @@ def tasks_done(cluster):
 
 
 def test_a_cluster_gives_the_same_results(scheduler, orl):
-    os.symlink(orl, "orl")  # Workers have another current folder, so a relative path is a test.
+    shutil.copytree(orl, "orl")  # Workers have another current folder, so this path is a test.
     remote = ["--scheduler", scheduler.scheduler_address]
     train = ["train", "orl", "--preset", "accurate", "--exclude", "10.pgm"]
     evaluate = ["evaluate", "orl", "--split", "kfold:4", "--method", "pca,lda"]
@@ -82,7 +85,7 @@ def test_a_killed_worker_changes_nothing(scheduler, orl):
     def kill_midway(steps, total, label):
         for step in steps:
             if label == "Describing" and victims:
-                os.kill(victims.pop(), signal.SIGKILL)
+                os.kill(victims.pop(), getattr(signal, "SIGKILL", signal.SIGTERM))
             yield step
 
     token = progress.display.set(kill_midway)

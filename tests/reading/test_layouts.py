@@ -253,8 +253,8 @@ def test_copies_count_once(faces):
 def test_the_same_pixels_under_two_names_get_a_warning(faces):
     shutil.copy(faces[0], "faces/p2/9.png")
     warning = run("train", "faces").stderr
-    assert "faces/p1/1.png" in warning
-    assert "faces/p2/9.png" in warning
+    assert str(Path("faces/p1/1.png")) in warning
+    assert str(Path("faces/p2/9.png")) in warning
 
 
 @pytest.mark.parametrize(
