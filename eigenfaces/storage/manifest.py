@@ -27,6 +27,10 @@ _RECIPE = (
     "shrinkage neighbors kernel gamma degree size detect seed false_accept general"
 )
 _PROJECTION = "mean basis eigenvalues total_variance energy spectrum"
+_EXTRACTOR = "kind mirror width height template general"
+_METRIC = "name whitening runs"
+_FACES = "people sources digests pixels fingerprints"
+_GALLERY = "codes fitted enrolled"
 _KERNEL = "columns landmarks kernel_mean gamma degree"
 
 
@@ -57,35 +61,23 @@ def write(model: Model) -> Node:
 
 
 def read_space(node: Node) -> FaceSpace:
-    features, metric = node["extractor"], node["metric"]
-    size = features["width"], features["height"]
     return FaceSpace(
         recipe=Recipe(**pick(node["recipe"], _RECIPE)),
         framing=node["framing"],
-        extractor=Extractor(
-            features["kind"], features["mirror"], *size, features["template"], features["general"]
-        ),
+        extractor=Extractor(**pick(node["extractor"], _EXTRACTOR)),
         subspace=_read_subspace(node["subspace"]),
-        metric=Metric(metric["name"], metric["whitening"], metric["runs"]),
+        metric=Metric(**pick(node["metric"], _METRIC)),
         mean_face=node["mean_face"],
         background=node["background"],
     )
 
 
 def write_space(space: FaceSpace) -> Node:
-    extractor, metric = space.extractor, space.metric
     return {
         "recipe": _node(space.recipe, _RECIPE),
-        "extractor": {
-            "kind": extractor.kind,
-            "mirror": extractor.mirror,
-            "width": extractor.width,
-            "height": extractor.height,
-            "template": extractor.template,
-            "general": extractor.general,
-        },
+        "extractor": _node(space.extractor, _EXTRACTOR),
         "subspace": _write_subspace(space.subspace),
-        "metric": {"name": metric.name, "whitening": metric.whitening, "runs": metric.runs},
+        "metric": _node(space.metric, _METRIC),
         "mean_face": space.mean_face,
         "framing": space.framing,
         "background": space.background,
@@ -111,30 +103,12 @@ def _write_subspace(subspace: Subspace) -> Node:
 
 
 def read_gallery(node: Node, signatures: Blocks | None) -> Gallery:
-    faces = Faces(
-        node["people"],
-        node["sources"],
-        node["digests"],
-        node["pixels"],
-        node["fingerprints"],
-        signatures,
-    )
-    return Gallery(
-        faces=faces, codes=node["codes"], fitted=node["fitted"], enrolled=node["enrolled"]
-    )
+    faces = Faces(**pick(node, _FACES), signatures=signatures)
+    return Gallery(faces=faces, **pick(node, _GALLERY))
 
 
 def write_gallery(gallery: Gallery) -> Node:
-    return {
-        "people": gallery.faces.people,
-        "sources": gallery.faces.sources,
-        "digests": gallery.faces.digests,
-        "pixels": gallery.faces.pixels,
-        "fingerprints": gallery.faces.fingerprints,
-        "codes": gallery.codes,
-        "fitted": gallery.fitted,
-        "enrolled": gallery.enrolled,
-    }
+    return _node(gallery.faces, _FACES) | _node(gallery, _GALLERY)
 
 
 def pick(node: Node, keys: str) -> Node:
