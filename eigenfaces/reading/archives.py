@@ -52,7 +52,7 @@ def read(path: str, survey: Survey) -> Tree:
             elif has_image_suffix(name) or looks_like_image(data):
                 contents[_place(name)] = partial(_fetch, spool.keep(np.frombuffer(data, np.uint8)))
     except (*_DAMAGE, NotImplementedError, UnicodeError) as error:
-        cause = str(error).splitlines()[0].rstrip(":")
+        cause = str(error).partition("\n")[0].rstrip(":") or "it is cut short"
         raise InputError(
             f"{path} is damaged or not a readable archive ({cause}). Copy it again, or unpack it."
         ) from error
@@ -126,11 +126,10 @@ def _zip_name(info: zipfile.ZipInfo) -> str:
     if info.flag_bits & _ZIP_UTF8:
         return info.filename
     written, extra = info.orig_filename.encode("cp437"), info.extra
+    checksum = zlib.crc32(written).to_bytes(4, "little")
     while extra:
         end = 4 + int.from_bytes(extra[2:4], "little")
-        if extra[:2] == _ZIP_UNICODE_PATH and extra[5:9] == zlib.crc32(written).to_bytes(
-            4, "little"
-        ):
+        if extra[:2] == _ZIP_UNICODE_PATH and extra[5:9] == checksum:
             return extra[9:end].decode()
         extra = extra[end:]
     try:
@@ -153,7 +152,7 @@ def _tar_members(path: str) -> Iterator[_Member]:
         # tarfile takes a cut between two members for the end; the real end is zeros.
         archive.fileobj.seek(archive.offset)
         if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
-            raise EOFError("it is cut short")
+            raise EOFError
         # The checksum is tested only when the very end is read.
         while rest := archive.fileobj.read(1 << 20):
             check_expansion(path, packed, unpacked := unpacked + len(rest), 0)

@@ -66,7 +66,7 @@ class Finder:
             except InputError as error:
                 found = [Entry(item if isinstance(item, str) else "array", error)]
             yield from found if isinstance(found, list) else found.values()
-        self.report()
+        self.survey.report()
 
     def open(self, item: Any, index: int, count: int | None = None) -> Tree | list[Entry]:
         """The images in one of `items_of`. `count` is how many labels came with it, if known."""
@@ -91,12 +91,9 @@ class Finder:
                 f"{error.filename or item}: {error.strerror}. Check the path and its permissions."
             ) from error
         if not found:
-            videos = self.survey.videos()
-            advice = (
-                f"each video by its path: {videos}"
-                if videos
-                else "a folder with a folder per person"
-            )
+            advice = "a folder with a folder per person"
+            if videos := self.survey.videos():
+                advice = f"each video by its path: {videos}"
             raise InputError(f"There are no images in {item}. Give {advice}.")
         if isinstance(found, dict):
             return dict(sorted(found.items(), key=lambda pair: natural_key("/".join(pair[0]))))
@@ -140,9 +137,6 @@ class Finder:
         from eigenfaces.reading import lists
 
         return [each for each in lists.from_table(table) if not self.survey.excludes(each.source)]
-
-    def report(self) -> None:
-        self.survey.report()
 
 
 def items_of(data: Any) -> list[Any]:

@@ -32,7 +32,7 @@ def labelled(
         if isinstance(item, str) and not os.path.lexists(item):
             raise InputError(f"{item} does not exist. Check the path.")
         found.append(finder.open(item, index, count))
-    finder.report()
+    finder.survey.report()
     groups = [list(each.values()) if isinstance(each, dict) else each for each in found]
     if not (entries := list(chain(*groups))):
         raise InputError(NO_IMAGES)
@@ -46,8 +46,8 @@ def labelled(
         _refuse_case_twins({entry.person or "" for entry in entries}, set(known))
     if nameless := [entry.source for entry in entries if not entry.person]:
         raise InputError(
-            f"No person is named for {some_of(nameless)}: the label is blank, or a missing value "
-            "such as NA. Give each a name, or leave it out."
+            f"No person is named for {some_of(nameless)}: the label is absent, blank, or a missing "
+            "value such as NA. Name each in the data, give `labels`, or leave it out."
         )
     ordered, rest = [], iter(entries)
     for group in groups:  # Only now, since labels follow a list's own order.

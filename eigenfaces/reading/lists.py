@@ -32,7 +32,9 @@ _SEPARATORS = ";\t,|"
 _MOST_TITLES = 10
 # What spreadsheets and data frames write for a missing value, and for a whole number.
 _NO_VALUE = re.compile(r"NaN|nan|NAN|NULL|null|None|<NA>|NA|#?N/A|n/a|\\N|#[A-Z/0]+[!?]")
-_WHOLE_NUMBER = re.compile(r"(\d+)(?:\.0+)?")
+_WHOLE_NUMBER = re.compile(r'(?:=")?(\d+)(?:\.0+|")?')
+_ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?E\+[1-9]\d")  # Excel's way with 12 digits or more
+_SPACED = re.compile(r"^(\S+\.[A-Za-z]{3,4}) +(\S+)$")  # CelebA's and Caffe's `path label`
 _SPLIT_LINE = re.compile(f"\n.*[{_SEPARATORS}]")
 
 _Row = tuple[int, list[str]]  # the line's number, and its cells
@@ -40,8 +42,7 @@ _Row = tuple[int, list[str]]  # the line's number, and its cells
 
 def read(path: str, need_people: bool = False) -> list[Entry]:
     """The listed images, with paths relative to the list, and their people if that is clear."""
-    table = rows(path)
-    folder = os.path.dirname(path)
+    table, folder = _rows(path), os.path.dirname(path)
     return _entries(path, folder, _without_titles(folder, table), need_people) if table else []
 
 
@@ -78,6 +79,8 @@ def _entries(name: str, folder: str, table: list[_Row], need_people: bool) -> li
     images = columns[image_column]
     try:
         people = columns[_person_column(name, table, headings, columns, image_column)]
+        if cut := next(filter(_ROUNDED.fullmatch, people), None):
+            raise InputError(f"{name}: a spreadsheet rounded a name to {cut}. Enter it as text.")
     except InputError:
         if need_people:
             raise
@@ -90,26 +93,26 @@ def _entries(name: str, folder: str, table: list[_Row], need_people: bool) -> li
     return [Entry(path, path, _person(person, path)) for path, person in named]
 
 
-def rows(path: str) -> list[_Row]:
+def _rows(path: str) -> list[_Row]:
     """The rows that hold anything, split by the separator that splits the most of them."""
     try:
         text = Path(path).read_text(encoding="utf-8-sig")
+        if "\0" in text:
+            raise UnicodeError  # It is UTF-16.
     except UnicodeError as error:
         raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
-    if "\0" in text:
-        raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".')
     readings = []
     for separator in _SEPARATORS:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:
             rows = [(reader.line_num, _trimmed(cells)) for cells in reader]
         except csv.Error as error:
-            raise InputError(
-                f"{path}, line {reader.line_num}: {error}. Check its quotes."
-            ) from error
+            raise InputError(f"{path}, line {reader.line_num}: {error}. Fix its quotes.") from error
         readings.append([(line, cells) for line, cells in rows if not _is_remark(cells)])
     rows = max(readings, key=lambda rows: sum(len(cells) > 1 for _, cells in rows))
     for line, cells in rows:
+        if len(cells) == 1 and not has_image_suffix(cells[0]):
+            cells[:] = filter(None, _SPACED.split(cells[0]))
         if any("\n" in cell and _SPLIT_LINE.search(cell) for cell in cells):
             raise InputError(f"{path} has a quote that is not closed, before line {line}.")
     return rows
@@ -123,9 +126,8 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _is_remark(cells: list[str]) -> bool:
-    if not cells or cells[0].lower().startswith("sep="):
-        return True
-    return cells[0].startswith("#") and not any(map(has_image_suffix, cells))
+    marked = not cells or cells[0].lower().startswith(("#", "sep="))
+    return marked and not any(map(has_image_suffix, cells))
 
 
 def _without_titles(folder: str, rows: list[_Row]) -> list[_Row]:

@@ -15,6 +15,7 @@ from eigenfaces.core.limits import MAX_FILE_BYTES, check_expansion, require_memo
 from eigenfaces.core.progress import log
 from eigenfaces.errors import EigenfacesError, InputError, LimitError
 from eigenfaces.reading.entries import has_image_suffix
+from eigenfaces.reading.names import of_label
 
 FEWEST_PIXELS = 64  # A table with fewer columns is a list of files.
 _FEWEST_FEATURES = 5  # unless they have this many fractions: one more than a box has.
@@ -52,6 +53,8 @@ def read(path: str, size: tuple[int, int] | None) -> Matrix:
     values = arrays.pop(key := key or tables[0])
     vectors = {name: array.ravel() for name, array in arrays.items() if name not in tables}
     fitting = [name for name, vector in vectors.items() if 1 < len(vector) in values.shape]
+    if len(fitting) > 1:  # `names` may be those of the files.
+        fitting = [key for key in fitting if not has_image_suffix(of_label(vectors[key][0]) or "")]
     label_key = next((name for name in _LABEL_KEYS if name in (fitting or vectors)), None)
     # A vector as long as the longest side may be a mean face.
     if not label_key and len(fitting) == 1 and len(vectors[fitting[0]]) < max(values.shape):
@@ -179,7 +182,5 @@ def _load_mat(path: str) -> dict[str, Array]:
 
     shapes = {name: shape for name, shape, _ in whosmat(path)}
     check_expansion(path, os.path.getsize(path), sum(map(math.prod, shapes.values())), 1)
-    arrays: dict[str, Any] = {
-        name: array for name, array in loadmat(path).items() if name in shapes
-    }
-    return {name: a.toarray() if hasattr(a, "toarray") else a for name, a in arrays.items()}
+    arrays: list[Any] = [each for each in loadmat(path).items() if each[0] in shapes]
+    return {name: a.toarray() if hasattr(a, "toarray") else a for name, a in arrays}

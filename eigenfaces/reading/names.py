@@ -12,7 +12,8 @@ from eigenfaces.core.text import canonical_name
 from eigenfaces.reading import words
 from eigenfaces.reading.entries import has_image_suffix
 
-_COPY = re.compile(r"(?:\s*\(\d+\)|(?: -)? copy(?: \d+)?)+$", re.IGNORECASE)
+_COPY = re.compile(r"^(?:copy of )+|(?:\s*\(\d+\)|(?: -)? copy(?: \d+)?)+$", re.IGNORECASE)
+_DATED = re.compile(r"(?<=[^\W_])[-_. ]+(?:19|20)\d\d([-_.])[01]\d\1[0-3]\d(?:[-_. T][-_.\d]+)?$")
 _NOBODY = re.compile(
     r"[\W_]*(?:(?:img|image|dsc[nf]?|pxl|pict?|picture|photo|frame|face|scan|capture|cam|snapshot"
     r"|untitled|win|mvimg|gopr|dji|probe|test|train|sample)(?:[\W_]*e?\d.*)?"
@@ -29,6 +30,7 @@ _NUMBERED = re.compile(r"(.*?[^-_ ])[-_ ]*[-_. ]\d+")
 _GLUED = re.compile(r"(.*\D)\d+")
 _LEADING = re.compile(r"([^\W\d_]*\d+)[-_. ]+([^\W\d_].*)")
 _LONG_WORD = re.compile(r"[^\W\d_]{3,}")
+_TAILED = re.compile(r"(.+?)(?:[-_. ]+|(?<=\d)(?=[a-z]$))(\d+|[a-z]+$|[A-Z]+\d*$).*")
 _TWO_WORDS = re.compile(r"([^\s]+?)[-_.]([^\s]+)")
 
 
@@ -57,7 +59,7 @@ def stem(file_name: str) -> str:
 
 def read_people(file_names: list[str]) -> Reading:
     """Judge the names together, since one alone often cannot say which part is the person."""
-    stems = [_COPY.sub("", each) or each for each in map(stem, file_names)]
+    stems = [_DATED.sub(" 1", _COPY.sub("", each)) or each for each in map(stem, file_names)]
     example = dict(zip(stems, file_names, strict=True))
     if all(map(str.isdecimal, stems)):
         return Reading(Evidence.NUMBERS, example=file_names[0])
@@ -71,7 +73,8 @@ def read_people(file_names: list[str]) -> Reading:
         if (found := rule(rest, {*people.values(), *example})) is None:
             return Reading(Evidence.PART)
         people |= found
-    if words.differ_by_condition(set(people.values())):
+    named = {people.get(each, each) for each in example}
+    if words.differ_by_condition(named) or _differ_by_tail(named):
         return Reading(Evidence.PART)
     return Reading(Evidence.NAMES, [people.get(each, each) for each in stems])
 
@@ -101,6 +104,21 @@ def _by_pattern(name: str) -> str | None:
         return None
     match = _CODED.fullmatch(name) or _NUMBERED.fullmatch(name)
     return match[1] if match else None
+
+
+def _differ_by_tail(people: set[str]) -> bool:
+    """Whether some are like `bo, bo_1_flip`, or most like `7a, 7b, 8a` or `al_1, al_2, bo_1`."""
+    tailed = [match for match in map(_TAILED.fullmatch, people) if match]
+    heads = Counter(match[1] for match in tailed if _is_tail(match[2]))
+    # In `m-001, w-001` and `male_1, user_1` the number is the person.
+    shared = [n for head, n in heads.items() if n > 1 and not words.is_kind(head)]
+    return bool(heads.keys() & people) or (len(shared) > 1 and 2 * sum(shared) > len(people))
+
+
+def _is_tail(word: str) -> bool:
+    if word.isupper():  # JAFFE's `HA1` and a camera's `IMG` are, and an initial is not.
+        return bool(_NOBODY.fullmatch(word) or _GLUED.fullmatch(word)) and not words.is_code(word)
+    return words.only_count([word]) or words.is_condition(word)
 
 
 def _may_be_backward(stems: list[str]) -> bool:
@@ -148,5 +166,5 @@ def _by_condition(stems: list[str], known: set[str]) -> dict[str, str] | None:
         return {}
     if len(firsts) > 1 and 4 * len(pairs) >= 3 * len(firsts) * len(seconds):
         return {pair[0]: pair[1] for pair in pairs}
-    # Surnames have capitals; conditions seldom do.
-    return {} if all(pair[2][0].isupper() for pair in shared) else None
+    # Surnames have capitals, if only after `van` or `de`; conditions seldom do.
+    return {} if all(pair[2][0].isalpha() and not pair[2].islower() for pair in shared) else None

@@ -12,9 +12,11 @@ from eigenfaces.reading.entries import Entry, Tree
 
 # A folder's whole name, its first part and its last.
 _FOLDER_PARTS = ("([^/]+)", "([^-_ /]+)[^/]*", "([^-_ /]+)")
-# A file name's first part, its later parts, all but its number, and the letters before a digit.
+# A file name's first part, its later parts, and all but its number.
 _END = r"([^/]+?)(?:[-_ ]\d+)?\.\w+$"
-_PARTS = (r"^([^-_. ]+)", rf"^[^-_. /]+[-_. ]+{_END}", f"^{_END}", r"^([^\W\d_]{2,})\d")
+_PARTS = (r"^([^-_. ]+)", rf"^[^-_. /]+[-_. ]+{_END}", f"^{_END}")
+# All before its first number, all up to a number with a letter after it, and its first two parts.
+_STARTS = (r"^([^\d/]+[^\W\d_])[-_. ]*\d", r"^([^\d/]*\d+)[a-z]", r"^([^-_. ]+[-_. ]+[^-_. ]+)")
 
 
 def by_pattern(entries: list[Entry], pattern: str) -> list[Entry]:
@@ -45,7 +47,7 @@ def choice(tree: Tree, *readings: Mapping[tuple[str, ...], str]) -> InputError:
     from_end = [folder + "/[^/]+" * depth + "$" for folder in _FOLDER_PARTS for depth in depths]
     from_start = [f"^(?:([^/]*)/){{{depth}}}" for depth in depths]
     tried: dict[str, dict[tuple[str, ...], str]] = {}
-    for pattern in (*from_end, *from_start, *_PARTS):
+    for pattern in (*from_end, *from_start, *_PARTS, *_STARTS):
         with suppress(InputError):
             people = (entry.person or "" for entry in by_pattern(entries, pattern))
             tried[f'`label_pattern` "{pattern}"'] = dict(zip(tree, people, strict=True))

@@ -48,6 +48,11 @@ def is_condition(name: str) -> bool:
     return known and any(map(_CONDITION.fullmatch, found)) and not _SOMEONE.search(name)
 
 
+def is_kind(word: str) -> bool:
+    """Whether a word before a number says what kind of person is numbered."""
+    return is_code(f"{word} 1") or is_condition(word) or re.fullmatch("[A-Za-z]", word) is not None
+
+
 def are_conditions(names: Collection[str], share: float = 1 / 2) -> bool:
     """Whether more than `share` are conditions; the others beside them then are too."""
     sexes = {name.lower() for name in names} == {"f", "m"}

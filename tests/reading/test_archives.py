@@ -78,3 +78,13 @@ def test_a_person_who_is_only_linked_to_is_not_lost_in_silence(faces):
 def test_other_archives_are_to_be_unpacked(faces, name):
     Path(name).write_bytes(b"Rar!\x1a\x07\0")
     assert "Unpack it" in refusal("train", name)
+
+
+def test_a_zip_member_that_ends_early_is_damage(faces, monkeypatch):
+    def ends_early(*_):
+        raise EOFError  # as zipfile does, with no message
+
+    with zipfile.ZipFile("set.zip", "w") as archive:
+        archive.write(faces[0])
+    monkeypatch.setattr(zipfile.ZipFile, "read", ends_early)
+    assert "cut short" in refusal("train", "set.zip")

@@ -127,3 +127,8 @@ def test_values_that_are_no_grey_levels_are_loaded_whole_and_refused_as_images(v
 
 def test_dark_grey_levels_are_kept():
     assert_gives(STACK // 32, STACK // 32 / 255, NUMBERS)
+
+
+def test_names_of_files_are_not_the_labels():
+    np.savez("set.npz", X=STACK, target=NUMBERS, names=[f"{n}.jpg" for n in range(16)])
+    assert_gives(STACK, "set.npz")

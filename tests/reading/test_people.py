@@ -377,3 +377,65 @@ def test_a_case_twin_of_someone_in_the_model_stops(trained):
     write_set("new", made_up(1, seed=1)[0], ["P1"] * 4)
     assert "P1 and p1 differ only in case" in refusal("enroll", "new")
     assert record("enroll", "new", "--name", "p1")["images_per_person"]["p1"] == 8
+
+
+@pytest.mark.parametrize("people", [NAMES, ["Ann_Lee", "Ann_Wu", "Bo_Li"]])
+@pytest.mark.parametrize(
+    "shots",
+    [
+        "{}_1_1,{}_1_2,{}_2_1",
+        "{}.1.1,{}.2.1",
+        "{}_1,{}_2,{}_1_flip",
+        "{}_1,{}_2,{}_2 - Kopie",
+        "{},{}_glasses",
+        "{}_front,{}_left",
+        "{}1a,{}1b,{}2a",
+        "{}_front_1,{}_left_1",
+        "{}.AN1.39,{}.AN2.40,{}.HA1.29",
+        "{}_IMG_1,{}_DSC_2",
+    ],
+)
+def test_what_follows_a_name_makes_no_further_person(people, shots):
+    right = write({f"set/{shot.format(p)}.png": p for p in people for shot in shots.split(",")})
+    try:
+        assert read("set") == right
+    except InputError:
+        assert right in offered("set")
+
+
+@pytest.mark.parametrize("people", [CODES, ["7", "8", "9"]])
+def test_a_letter_after_a_number_may_count_the_images(people):
+    right = write({f"set/{p}{shot}.png": p for p in people for shot in "ab"})
+    assert right in offered("set")
+
+
+@pytest.mark.parametrize("people", [CODES, NAMES, FULL_NAMES, ["m-001", "m-002", "w-001", "w-002"]])
+@pytest.mark.parametrize("shots", ["{}_2024-01-05,{}_2024-02-07 10.15.33", "{}_1,Copy of {}_2"])
+def test_dates_and_copies_are_no_part_of_a_name(people, shots):
+    right = write({f"set/{shot.format(p)}.png": p for p in people for shot in shots.split(",")})
+    assert read("set") == right
+
+
+@pytest.mark.parametrize("line", ["{path} 00{k}", "{path}   00{k}", '{path},="00{k}"'])
+def test_spaces_and_excels_text_formula_in_a_list(faces, line):
+    write_list(faces, "", line)
+    assert eigenfaces.read_faces("set.csv")[1] == [f"00{i // 4}" for i in range(24)]
+
+
+@pytest.mark.parametrize("rounded", ["2.02401E+11", "2,02401E+15"])
+def test_numbers_that_a_spreadsheet_rounded_are_not_one_person(faces, rounded):
+    write_list(faces, "path;person", "{path};" + rounded)
+    assert f"rounded a name to {rounded}" in refusal("train", "set.csv")
+
+
+@pytest.mark.parametrize(
+    "people", ["Jan_Lee Jan_Ray Jan_van_Dam", "Ann Ann_B Bo_C Bo_D", "ee_S1 ee_S2 cs_S1 cs_S2"]
+)
+def test_a_roster_keeps_whole_names(people):
+    shot = "" if "van" in people else "_1"
+    assert write({f"set/{p}{shot}.png": p for p in people.split()}) == read("set")
+
+
+def test_people_after_a_date_are_not_taken_for_the_word_before_it():
+    laid_out("lab_2024-01-0{n}_{p}.png", NAMES)
+    assert "--label-pattern" in refusal("train", "set")
