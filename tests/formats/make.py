@@ -1,12 +1,14 @@
 """Write the fixtures of a new format version: `PYTHONPATH=tests python tests/formats/make.py`."""
 
 import json
+from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 import eigenfaces
+from eigenfaces.detection.detector import detect
 from eigenfaces.storage.database import FORMAT_VERSION
 from support import made_up
 
@@ -20,7 +22,7 @@ RECIPES = {
 
 
 def drawn(person, shot):
-    """A cartoon of a face, which the detector finds."""
+    """A cartoon of a face, which the detector may find."""
     looks, chance = np.random.default_rng(person), np.random.default_rng([person, shot])
     photo = Image.new("L", (128, 128), 90)
     x, y = 64 + chance.integers(-4, 5), 64 + chance.integers(-4, 5)
@@ -47,7 +49,9 @@ def drawn(person, shot):
 folder = Path(__file__).parent / str(FORMAT_VERSION)
 folder.mkdir()  # A released format's fixtures are never made again.
 crops, names = made_up(6, 3, (12, 14))
-photos = np.array([drawn(person, shot) for person in range(1, 7) for shot in range(3)])
+cartoons = ([drawn(person, shot) for shot in range(3)] for person in count(1))
+found = (each for each in cartoons if all(detect(Image.fromarray(shot)) for shot in each))
+photos = np.concatenate(list(islice(found, 6)))
 np.savez(folder / "probes.npz", images=crops[::3])
 np.savez_compressed(folder / "photos.npz", images=photos[::3])
 answers = {}
@@ -59,5 +63,6 @@ for name, options in RECIPES.items():
     recognizer.save(folder / f"{name}.model")
     if images is photos:
         np.savez(folder / "detected.npz", images=recognizer.faces_of(photos[::3]))
-    answers[name] = [[a.verdict, a.person, a.distance] for a in recognizer.recognize(images[::3])]
+    given = recognizer.recognize(images[::3])
+    answers[name] = [[each.verdict, *each.candidates[0][:2]] for each in given]
 (folder / "answers.json").write_text(json.dumps(answers) + "\n")
