@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _MEANINGS = {
     "uncertain": "it may be the nearest person, but a stranger could come this close",
-    "unknown": "too far from everyone to be the nearest person",
+    "unknown": "unlike everyone in the model",
     "no-face": "no face was seen in the image",
 }
 _CSV_KEYS = (

@@ -147,7 +147,9 @@ def test_data_and_model_may_lie_on_two_drives(faces, monkeypatch):
     run("train", data / "faces", *model)
     run("export", data / "out.npz", *model)
     run("evaluate", data / "faces", "--save-split", data / "split.json")
-    run("evaluate", data / "faces", "--split", data / "split.json", "--report", data / "report.html")
+    run(
+        "evaluate", data / "faces", "--split", data / "split.json", "--report", data / "report.html"
+    )
     assert record("recognize", data / faces[4], *model)["person"] == "p2"
     probes = home.parent / "formats/1/probes.npz"
     run("enroll", probes, "--name", "far", *model)

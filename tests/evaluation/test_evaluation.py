@@ -175,7 +175,7 @@ def test_test_folder_and_saved_model_agree(faces):
     run("train", "faces")
     held_out = record("evaluate", "faces", "--test", "probes")
     saved = record("evaluate", "probes", "-m", "eigenfaces.model")
-    assert held_out["also_in_gallery"] == saved["also_in_gallery"] == ["probes/p1/9.png"]
+    assert held_out["also_in_gallery"] == saved["also_in_gallery"] == [str(Path("probes/p1/9.png"))]
     for key in ("correct", "total", "cmc", "verdicts"):
         assert held_out["results"][0][key] == saved["results"][0][key]
     assert saved["results"][0]["total"] == 25

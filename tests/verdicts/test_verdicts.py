@@ -151,7 +151,7 @@ def test_an_unknown_face_names_nobody_but_the_table_shows_the_nearest(orl):
     nearest = answer["candidates"][0]["person"]
     table = run("recognize", orl / "s1/1.pgm").stdout
     assert f" {nearest} " in table
-    assert "unknown: too far" in table
+    assert "unknown: unlike everyone" in table
     assert record("recognize", orl / "s1/1.pgm", "--closed-set")["person"] == nearest
 
 
