@@ -149,14 +149,9 @@ def evaluate(
     recipes = list(dict.fromkeys(compared_recipes(options)))
     repeats = None if repeats is None else checked("repeats", repeats)
     wanted = splits.requested(split, repeats, strangers)  # A slip should not wait for the images.
-    choices = {
-        "pairs": pairs,
-        "test": test,
-        "split": split,
-        "repeats": repeats,
-        "strangers": strangers or None,
-    }
+    choices = {"pairs": pairs, "test": test, "split": split, "repeats": repeats}
     given = [name for name, value in choices.items() if value is not None]
+    given += ["strangers"] if strangers else []
     if len(given) > 1 and given[0] in ("pairs", "test"):
         raise UsageError(f"`{given[0]}` fixes the split: leave out `{given[1]}`.")
     if test is None and test_labels is not None:
@@ -183,5 +178,4 @@ def evaluate_model(
     model: Model, data: Data, labels: Labels, reading: Reading, detect: bool | None
 ) -> Evaluation:
     """Score a model as it is. Probes of people whom it does not hold are strangers."""
-    probes = reading.like(model.cropper(detect), data, labels)
-    return Evaluation(**vars(protocols.on_model(model, probes)))
+    return Evaluation(**vars(protocols.on_model(reading, data, labels, model, detect)))

@@ -132,15 +132,17 @@ def command(
         _refuse_recipe_options(["test", "split", *choices])
         allowed = {name: choices[name] for name in _FOR_SAVED_MODELS}
         evaluation = eigenfaces.load(path, lazy=True).evaluate(data, **allowed)
-    show(evaluation, output_format, details)
-    if save_split:
-        evaluation.write_split(save_split)
-    if scores:
-        evaluation.write_scores(scores)
-    if report:
-        evaluation.write_report(report, shlex.join(["eigenfaces", *sys.argv[1:]]))
-    for kind, file in curve:
-        evaluation.write_curve(kind, file)
+    try:
+        show(evaluation, output_format, details)
+    finally:  # A reader such as `head` may close the pipe, and the files are still wanted.
+        if save_split:
+            evaluation.write_split(save_split)
+        if scores:
+            evaluation.write_scores(scores)
+        if report:
+            evaluation.write_report(report, shlex.join(["eigenfaces", *sys.argv[1:]]))
+        for kind, file in curve:
+            evaluation.write_curve(kind, file)
     for file in filter(None, (file for file, _ in wanted)):
         log.info("Wrote %s", file)
 

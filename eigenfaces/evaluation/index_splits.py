@@ -27,8 +27,6 @@ def plan(split: Any, rows: list[Entry], faces: Faces) -> Plan:
     if (both := np.argwhere(train & test)).size:
         raise DataError(f"{name} trains and tests on {rows[both[0, 1]].source}. Keep them apart.")
     kept = [places[source] for source in faces.sources]
-    if not (train[:, kept].any(axis=1) & test[:, kept].any(axis=1)).all():
-        raise DataError(f"{name} has a split with no face to train on, or none to test.")
     times = Counter(dict(zip(places, test.sum(axis=0).tolist(), strict=True)))
     return Plan(name, test[:, kept] - 1, ~(train | test)[:, kept], times_tested=times)
 
@@ -45,9 +43,7 @@ def _masks(split: Any, rows: list[Entry]) -> tuple[str, list[list[Mask]]]:
             split = list(split.split(people[:, None], people.astype(int) if numbered else people))
         elif all(np.isscalar(index) for index in split[0]):
             split = [split]
-        return name, [
-            [_mask(train, len(rows), 0), _mask(test, len(rows), 0)] for train, test in split
-        ]
+        return name, [[_mask(train, len(rows)), _mask(test, len(rows))] for train, test in split]
     except (TypeError, ValueError, LookupError) as error:
         raise UsageError(
             f"`split` gives no pairs of training and test indices: {str(error).rstrip('.')}."
@@ -73,7 +69,7 @@ def _read(path: str, count: int) -> list[Mask]:
         raise InputError(f"{path} is no split of these images: {error}.") from error
 
 
-def _mask(given: Any, count: int, first: int) -> Mask:
+def _mask(given: Any, count: int, first: int = 0) -> Mask:
     indices, numbers = np.atleast_1d(given), np.arange(count) + first
     if indices.dtype == bool and indices.shape == (count,):
         return indices

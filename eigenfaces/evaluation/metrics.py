@@ -27,9 +27,8 @@ def wilson_interval(share: float, trials: int) -> tuple[float, float]:
     """The 95% interval for a share of independent trials."""
     pull = _Z_95**2 / trials
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return max(0.0, (share + pull / 2 - half) / (1 + pull)), min(
-        1.0, (share + pull / 2 + half) / (1 + pull)
-    )
+    low, high = ((share + pull / 2 + side) / (1 + pull) for side in (-half, half))
+    return low if share else 0.0, high if share < 1 else 1.0
 
 
 class Curve(NamedTuple):
@@ -38,6 +37,7 @@ class Curve(NamedTuple):
     thresholds: Floats
     false_accepts: Floats
     true_accepts: Floats
+    claims: int  # how many false ones there were
 
     @classmethod
     def of(cls, genuine: Floats, impostor: Floats, right: Mask | None = None) -> "Curve":
@@ -47,7 +47,7 @@ class Curve(NamedTuple):
         false, true = (
             np.sort(each).searchsorted(thresholds, "right") for each in (impostor, countable)
         )
-        return cls(thresholds, false / len(impostor), true / len(genuine))
+        return cls(thresholds, false / len(impostor), true / len(genuine), len(impostor))
 
     @property
     def area(self) -> float:

@@ -131,9 +131,7 @@ def _general_folds(plan: PairPlan, recipes: list[Recipe]) -> Iterator[list[FoldT
         codes = np.hstack([each(part[wanted]) for each, part in zip(space, features, strict=True)])
         size = sum(each.nuisance.nbytes for each in space)
         cost = Cost(codes.shape[1], size, perf_counter() - started)
-        yield [_scored(plan, roles, wanted, unit_rows(codes), Metric("cosine"), cost)] * len(
-            recipes
-        )
+        yield [_scored(plan, roles, wanted, unit_rows(codes), Metric("cosine"), cost)]
 
 
 def _trial(

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import PurePath
 from typing import Any
 
@@ -16,7 +17,7 @@ from eigenfaces.evaluation.results import Result
 from eigenfaces.evaluation.splits import Plan
 from eigenfaces.faces import duplicates
 from eigenfaces.faces.face_set import Faces
-from eigenfaces.faces.labelled import LabelledFaces, Labels, Reading, cropper_for, cropper_of
+from eigenfaces.faces.labelled import Labels, Reading, cropper_for, cropper_of
 from eigenfaces.faces.rows import suited
 from eigenfaces.model.model import Model
 from eigenfaces.reading.entries import Entry, looks_like_image
@@ -37,7 +38,8 @@ def on_splits(
     """`wanted` comes from `splits.requested`."""
     recipe, data = recipes[0], list(data) if isinstance(data, Iterator) else data
     entries = reading.images_or_rows(data, labels, recipe)
-    faces, undetected = reading.load(entries, cropper := cropper_for(recipe, entries))
+    cropper = cropper_for(recipe, entries)
+    faces, undetected = replace(reading, blind=True).load(entries, cropper)
     plans = []
     for split in wanted:
         if splits.is_rule(split):
@@ -70,34 +72,34 @@ def on_tests(
     *others, last = names = (people is None and _set_names(test, gallery, reading)) or [""]
     sets = [early.entries(name, people, gallery.size) for name in others]
     sets.append(reading.entries(last or test, people, gallery.size))
-    entries = [entry for each in sets for entry in each]
-    probes, undetected = reading.load(entries, cropper_of(recipes[0], gallery.size))
-    faces, plan, repeated = _against(gallery, probes, "test")
+    # Each set is read alone, as one may hold altered copies of another's images.
+    cropper, reader = cropper_of(recipes[0], gallery.size), replace(reading, blind=True)
+    probes, missed = zip(*(reader.load(each, cropper) for each in sets), strict=True)
+    faces, plan, repeated = _against(gallery, sum(probes[1:], probes[0]), "test")
     plan = replace(plan, background=_background(reading, background, recipes, faces))
-    found = _identified(faces, [plan], recipes, undetected)
-    parts = []
-    for name, each in zip(names, sets, strict=True):
-        own = {entry.source for entry in each}
-        part = splits.fixed(name, len(gallery), [source in own for source in probes.sources])
+    found, parts = _identified(faces, [plan], recipes, [*chain(*missed)]), []
+    for at, name in enumerate(names):
+        own = [each is probes[at] for each in probes for _ in each.sources]
+        part = splits.fixed(name, len(gallery), own)
         if others and part.membership(faces.labels).any():
-            missed = [entry for entry in undetected if entry.source in own]
-            parts += [result.part(part, missed) for result in found.identifications]
+            parts += [result.part(part, missed[at]) for result in found.identifications]
     return replace(found, results=[*found.results, *parts], also_in_gallery=repeated)
 
 
-def on_model(model: Model, probes: LabelledFaces) -> Findings:
-    faces, plan, repeated = _against(model.gallery.faces, probes.faces, "model")
-    trial = runner.run_model(model, faces, plan)
-    result = Result(model.space.recipe, faces, plan, [trial], probes.undetected)
-    return Findings(faces, [result], probes.undetected, also_in_gallery=repeated, model=model)
+def on_model(
+    reading: Reading, data: Data, labels: Labels, model: Model, detect: bool | None
+) -> Findings:
+    probes, missed = replace(reading, blind=True).like(model.cropper(detect), data, labels)
+    faces, plan, repeated = _against(model.gallery.faces, probes, "model")
+    result = Result(model.space.recipe, faces, plan, [runner.run_model(model, faces, plan)], missed)
+    return Findings(faces, [result], missed, also_in_gallery=repeated, model=model)
 
 
 def on_pairs(
     reading: Reading, data: Data, labels: Labels, recipes: list[Recipe], path: str
 ) -> Findings:
     listed = pair_lists.read(path, reading.images_or_rows(data, labels, recipes[0]))
-    # The list says which photos count, and the names must not help to choose their faces.
-    reading = replace(reading, keep_duplicates=True, choose=None)
+    reading = replace(reading, keep_duplicates=True, blind=True)  # The list says what counts.
     faces, undetected = reading.load(listed.photos, cropper_for(recipes[0], listed.photos))
     plan, given = pairs.PairPlan(listed, faces), _suited(recipes, faces)
     recipes = list(dict.fromkeys(r.changed("accurate") if r.general else r for r in given))
@@ -116,7 +118,10 @@ def _background(
     reading: Reading, data: Data | None, recipes: list[Recipe], faces: Faces
 ) -> Faces | None:
     neediest = max(recipes, key=lambda recipe: recipe.supervised)
-    return None if data is None else reading.background(data, neediest, faces)
+    others = None if data is None else reading.background(data, neediest, faces)
+    if others and (both := sorted(set(others.names) & set(faces.names))):
+        log.warning("`background` also has %s. A space flatters whom it has seen.", some_of(both))
+    return others
 
 
 def _suited(recipes: list[Recipe], faces: Faces) -> list[Recipe]:
@@ -132,6 +137,9 @@ def _identified(
     faces: Faces, plans: list[Plan], recipes: list[Recipe], undetected: list[Entry]
 ) -> Findings:
     recipes = _suited(recipes, faces)
+    for plan in plans:
+        if not all(len(side) for at in range(len(plan)) for side in plan[at]):
+            raise DataError(f"{plan.name} has a split with no face to train on, or none to test.")
     known = [plan.membership(faces.labels) for plan in plans]
     if not all(each.any() for each in known):
         raise DataError("No probe is of a person in the gallery. Test some people who also train.")
@@ -173,8 +181,6 @@ def _against(gallery: Faces, probes: Faces, name: str) -> tuple[Faces, Plan, lis
             f"and the gallery {some_of(gallery.names)}. Label both alike."
         )
     if repeated := [probes.sources[at] for at in duplicates.repeated(probes, gallery)]:
-        what = counted(len(repeated), "probe is", "probes are")
-        log.warning(
-            "%s also in the gallery, which flatters the result: %s", what, some_of(repeated)
-        )
+        what, which = counted(len(repeated), "probe is", "probes are"), some_of(repeated)
+        log.warning("%s also in the gallery, which flatters the result: %s", what, which)
     return gallery + probes, splits.fixed(name, len(gallery), [True] * len(probes)), repeated

@@ -247,7 +247,8 @@ class Result(Measures):
             return None
         members, judged = self.members, self.recipe.features != "given"
         scores = self.probes.stranger_chance if judged else self.probes.distance
-        return Curve.of(scores[members], scores[~members], self.probes.rank[members] == 1)
+        curve = Curve.of(scores[members], scores[~members], self.probes.rank[members] == 1)
+        return curve._replace(true_accepts=curve.true_accepts * self._detected_share)
 
     def verdict_counts(self) -> dict[str, dict[str, int]]:
         """How members and strangers were judged. A member's `match` may name the wrong person."""

@@ -114,9 +114,9 @@ def by_rule(faces: Faces, split: str, repeats: int | None, strangers: float, see
         shuffled = kind in ("random", "kfold")
         folds = _folds(faces.labels, kind, number, generator if shuffled else None)
         outsiders = np.isin(faces.labels, _strangers(len(counts), strangers, generator))
-        # A stranger's images are all probes, each of them once.
+        # A stranger's images are all probes, each of them once. No fold loses its own.
         spread = np.cumsum(outsiders) % max(1, folds.max() + 1)
-        rounds.append(np.where(outsiders, spread, folds))
+        rounds.append(np.where(outsiders & (folds < 0), spread, folds))
         absent.append(outsiders)
     if not (folds >= 0).any():
         raise DataError(

@@ -38,6 +38,7 @@ _CLIP_SECONDS = 60
 
 # As `model.subjects.subject`, which needs the judge and so lies above this layer.
 Chooser = Callable[[Pixels, Pixels, bool], Integers]
+_Outcomes = list[tuple[Entry, Crops]]
 
 
 def load_faces(
@@ -47,11 +48,12 @@ def load_faces(
     choose: Chooser | None = None,
     *,
     skip_bad: bool = False,
+    blind: bool = False,
 ) -> tuple[Faces, list[Entry]]:
     """The face of each entry's person, and the entries that gave none.
 
     With no cropper `given`, the images themselves decide the size. Among rival faces, `choose`
-    finds the one that agrees with the person's others, here or in `known`.
+    finds the one that agrees with the person's others, here or in `known`, unless it is `blind`.
     """
     cropper = given or Cropper(_sensible_size([first_size(entries) or (1, 1)]))
     # The fit has its own, closer check; this one spares decoding a set that has no chance.
@@ -70,8 +72,8 @@ def load_faces(
         log.warning("No face was found in %s", entry.source)
     if not len(faces):
         raise InputError("No face was found in any image. To take them whole, use `detect=False`.")
-    faces, doubtful = _subjects(faces, outcomes, known, choose)
-    advice = f"{RIVALS}, or add a photo of the person alone."
+    faces, doubtful = _subjects(faces, outcomes, known, choose, blind)
+    advice = f"{RIVALS}." if blind else f"{RIVALS}, or add a photo of the person alone."
     if not len(faces):
         raise InputError(f"{some_of([entry.source for entry in doubtful])}: {advice}")
     for entry in doubtful:
@@ -96,9 +98,9 @@ def load_faces(
     return faces, undetected + doubtful
 
 
-def _collect(entries: list[Entry], cropper: Cropper) -> tuple[Faces, list[tuple[Entry, Crops]]]:
+def _collect(entries: list[Entry], cropper: Cropper) -> tuple[Faces, _Outcomes]:
     """Every face that may be an entry's subject."""
-    outcomes: list[tuple[Entry, Crops]] = []
+    outcomes: _Outcomes = []
     people: list[str] = []
     sources: list[str] = []
     fingerprints: list[Floats | None] = []
@@ -151,7 +153,7 @@ def _of_clip(source: str, clip: Clip, cropper: Cropper) -> tuple[Crops, list[int
 
 
 def _subjects(
-    faces: Faces, outcomes: list[tuple[Entry, Crops]], known: Faces | None, choose: Chooser | None
+    faces: Faces, outcomes: _Outcomes, known: Faces | None, choose: Chooser | None, blind: bool
 ) -> tuple[Faces, list[Entry]]:
     """The faces of the people whom the entries are filed under, and the entries left in doubt."""
     kept, contested, start = np.zeros(len(faces), bool), [], 0
@@ -161,7 +163,7 @@ def _subjects(
         if len(cut.faces) > 1:
             contested.append((entry, np.arange(start, start + len(cut.faces))))
         start += len(cut.faces)
-    sure, doubtful = kept.copy(), []
+    sure, doubtful = kept & (not blind), []
     for entry, places in contested:
         own = np.flatnonzero(sure & (faces.labels == faces.labels[places[0]]))
         references = [*faces.pixels.take(np.setdiff1d(own, places)[:_REFERENCES])]

@@ -64,6 +64,7 @@ class Reading:
     matched_patterns: set[str] = field(default_factory=set)
     more_to_come: bool = False
     choose: collecting.Chooser | None = None  # among a photo's rival faces
+    blind: bool = False  # for probes, whose names must not help to choose their faces
 
     def finder(self, size: Size | None) -> Finder:
         matched = self.matched_patterns
@@ -109,9 +110,7 @@ class Reading:
         if len(shared) == len(others):
             raise DataError("`background` has only images of the data itself. Give other people.")
         if len(shared):
-            log.info(
-                "Left out of the background, as the data has them too: %d images.", len(shared)
-            )
+            log.info("Left out of the background, as the data has them: %d images.", len(shared))
         return others.select(np.setdiff1d(np.arange(len(others)), shared))
 
     def entries(
@@ -126,7 +125,7 @@ class Reading:
     ) -> LabelledFaces:
         """The entries' faces, in order."""
         faces, undetected = collecting.load_faces(
-            entries, cropper, known, self.choose, skip_bad=self.skip_bad
+            entries, cropper, known, self.choose, skip_bad=self.skip_bad, blind=self.blind
         )
         if not self.keep_duplicates:
             faces = faces.select(duplicates.distinct(faces, known))

@@ -24,8 +24,11 @@ def transformed(code: Any, rows: DataMatrix, labels: Integers, recipe: Recipe) -
     )
     try:
         transformer.fit(rows.whole().astype(np.float64), labels)
-        variances = np.asarray_chkfinite(codes_of(rows.data, fitted)).var(axis=0, ddof=1)
+        codes = np.asarray_chkfinite(codes_of(rows.data, fitted))
+        if codes.shape[:-1] != labels.shape:
+            raise ValueError("its transform must give a row of numbers for each face.")
     except (ValueError, TypeError) as error:
         raise DataError(f"{recipe.method} cannot be fitted: {error}") from error
+    variances = codes.var(axis=0, ddof=1)
     basis, energy = np.empty((0, len(variances))), min(1.0, float(variances.sum()) / total)
     return replace(fitted, basis=basis, eigenvalues=variances, energy=energy)

@@ -9,11 +9,13 @@ import numpy as np
 
 from eigenfaces.core.text import counted
 from eigenfaces.evaluation.findings import Findings
+from eigenfaces.evaluation.metrics import Curve
 from eigenfaces.evaluation.pairs import PairResult
 from eigenfaces.evaluation.results import FALSE_ACCEPT_RATES, Measures, Result
 from eigenfaces.evaluation.trials import joined
 from eigenfaces.report.tables import Table, as_csv, distance, percent
 
+_RATES = [f"at {rate * 100:g}%" for rate in FALSE_ACCEPT_RATES]
 _SPLIT_NAMES = {
     "half": "the first half of each person's images",
     "test": "the test images against all the training images",
@@ -78,18 +80,17 @@ def differences(findings: Findings) -> Table:
 
 def verification(results: Sequence[Measures]) -> Table:
     rows = [
-        [
-            result.name,
-            f"{result.roc.area:.4f}",
-            percent(result.roc.equal_error[0]),
-            *(percent(result.roc.at(rate)[0]) for rate in FALSE_ACCEPT_RATES),
-        ]
+        [result.name, f"{roc.area:.4f}", percent(roc.equal_error[0]), *_at_rates(roc)]
         for result in results
-        if result.roc
+        if (roc := result.roc)
     ]
-    rates = [f"at {rate * 100:g}%" for rate in FALSE_ACCEPT_RATES]
     title = "Verification (true accepts at each rate of false accepts)"
-    return Table(title, ["recipe", "AUC", "EER", *rates], rows)
+    return Table(title, ["recipe", "AUC", "EER", *_RATES], rows)
+
+
+def _at_rates(curve: Curve) -> list[str]:
+    """A rate below one in all the false claims cannot be measured."""
+    return [percent(curve.at(r)[0]) if r * curve.claims >= 1 else "n/a" for r in FALSE_ACCEPT_RATES]
 
 
 def verdicts(results: list[Result]) -> Table:
@@ -106,14 +107,9 @@ def verdicts(results: list[Result]) -> Table:
 
 
 def open_set(results: list[Result]) -> Table:
-    rows = [
-        [result.name, *(percent(curve.at(rate)[0]) for rate in FALSE_ACCEPT_RATES)]
-        for result in results
-        if (curve := result.open_set_curve)
-    ]
-    rates = [f"at {rate * 100:g}%" for rate in FALSE_ACCEPT_RATES]
+    rows = [[each.name, *_at_rates(curve)] for each in results if (curve := each.open_set_curve)]
     title = "Members detected and identified (at each rate of false alarms)"
-    return Table(title, ["recipe", *rates], rows)
+    return Table(title, ["recipe", *_RATES], rows)
 
 
 def measures(findings: Findings) -> list[Table]:
@@ -155,26 +151,16 @@ def mistakes(result: Result | PairResult, most: int | None = None) -> Table:
         headings = ["first", "second", "they show", "distance"]
         return Table("Mistakes", headings, rows, 3, _more(len(wrong), most))
     rows = [
-        [
-            each.probe,
-            each.person,
-            each.predicted,
-            each.image,
-            distance(each.distance),
-            str(each.rank),
-        ]
-        for each in result.mistakes[:most]
+        [probe, person, predicted, image, distance(far), str(rank)]
+        for probe, person, predicted, image, far, rank, _ in result.mistakes[:most]
     ]
     headings = ["probe", "person", "taken for", "matched image", "distance", "true rank"]
     return Table("Mistakes", headings, rows, 4, _more(len(result.mistakes), most))
 
 
 def _more(count: int, most: int | None) -> str:
-    return (
-        f"... and {count - most:,} more; --format json has them all."
-        if most and count > most
-        else ""
-    )
+    left = count - (most or count)
+    return f"... and {left:,} more; --format json has them all." if left > 0 else ""
 
 
 def exported(findings: Findings, suffix: str) -> bytes:
