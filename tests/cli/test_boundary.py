@@ -153,8 +153,9 @@ def test_data_and_model_may_lie_on_two_drives(faces, monkeypatch):
     assert record("recognize", data / faces[4], *model)["person"] == "p2"
     probes = home.parent / "formats/1/probes.npz"
     run("enroll", probes, "--name", "far", *model)
-    run("train", data / "faces", probes, "--name", "all", *model)
-    assert record("info", *model)["people"] == 1
+    assert record("info", *model)["people"] == 7
+    both = record("train", data / "faces", probes, "--name", "all", "--force", *model)
+    assert both["images"] > len(faces)
 
 
 def test_redirected_output_is_utf_8():
