@@ -42,9 +42,10 @@ def signs(basis: Floats) -> Floats:
 
 
 def middle(values: Floats) -> Floats:
-    """The median along the first axis, or the upper of two. numpy's imports 5 ms of code."""
-    upper: Floats = np.sort(values, axis=0)[len(values) // 2]
-    return upper
+    """The median along the first axis. numpy's own first imports 5 ms of code."""
+    ordered = np.sort(values, axis=0)
+    median: Floats = (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+    return median
 
 
 def unit_rows(rows: Floats, least: float = 1e-12) -> Floats:
