@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from eigenfaces.model.verification import Verification as Verification
     from eigenfaces.verdicts.verdict import Verdict as Verdict
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Candidate": "model.recognition",

@@ -21,4 +21,6 @@ def command(names: tuple[str, ...], path: str, output_format: str) -> None:
     boundary.finish_once_committed()
     with eigenfaces.edit(path) as recognizer:
         recognizer.remove(*names)
-    output.model_summary(recognizer.info(), path, output_format, f"Erased {some_of([*names])}.")
+    output.model_summary(
+        recognizer.info(), path, output_format, f"Erased {some_of([*dict.fromkeys(names)])}."
+    )

@@ -116,7 +116,7 @@ class Judge:
             "explained": people.explained * varied,
             "explained, steady": people.explained * steady,
             "very steady": varied * np.interp(people.agreement, [0.34, 0.5], [0, 1]),
-            "worst held out": varied * worst,
+            "worst held out": steady * worst,
             "unclear": clear,
             "turned": np.maximum(probes.asymmetry[:, None], people.asymmetry).clip(-0.5, 0.2),
             "unclear, steady": clear * steady,

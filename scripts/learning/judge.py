@@ -17,9 +17,10 @@ from eigenfaces.verdicts.templates import Templates
 
 BURST = 0
 # For each rate of false accepts: the share of it to aim at, and its weight.
-_RATES = {0.1: (1.0, 0.3), 0.01: (0.8, 1.0), 0.001: (1.0, 0.15)}
+_RATES = {0.1: (0.8, 0.3), 0.01: (0.6, 1.0), 0.001: (1.0, 0.15)}
 _UNKNOWN_MEMBERS = 0.009
 _GALLERIES = 24
+_MARGIN = 0.012  # of score, for unlucky galleries and cameras unlike these
 _MOST_PROBES = 100
 # What a member who is matched counts for. Photos from the wild are the hardest, and the commonest.
 _WORTH = {"lfw": 3, "orl": 1, "ar": 1, "yaleb": 0.5, "yale": 0.3, "faces94": 0.2}
@@ -49,37 +50,35 @@ class Trials(NamedTuple):
     member_terms: np.ndarray
 
 
-def learn(cameras: list[Camera], parts: int, *, leave_out: bool = True) -> dict[str, object]:
+def learn(cameras: list[Camera], parts: int) -> dict[str, object]:
     groups, rows = [], []
     for camera, shape, galleries in _galleries(cameras):
         tried = [_tried(len(groups), parts, *gallery) for gallery in galleries]
         rows += [each for each, _ in tried]
         groups.append((camera, shape))
-    trials, (stranger_names, member_names) = (
-        Trials(*map(np.concatenate, zip(*rows, strict=True))),
-        tried[0][1],
-    )
+    trials = Trials(*map(np.concatenate, zip(*rows, strict=True)))
+    stranger_names, member_names = tried[0][1]
     families = np.array([camera.family for camera, _ in groups])
     five = np.array([shape.endswith("x5") for _, shape in groups])
     lone = np.array([shape in ("1x1", "verifyx1") for _, shape in groups])
-    worth = np.array([_WORTH[family] for family in families]) * (1 + five + lone)
+    worth = np.array([_WORTH[family] for family in families]) * (1 + five)
     worth = worth / np.array([np.sum(families == family) for family in families])
 
     def fitted(used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         some = Trials(*(column[used[trials.group]] for column in trials))
         shares = worth / worth[used].sum()
+        strangers = _fit_strangers(some, shares)
         # A face can be far from everyone only if they are one person, or have several photos.
-        return _fit_strangers(some, shares), _fit_members(
-            some, shares * np.where(five | lone, 2, 0.3)
-        )
+        members = _fit_members(some, shares * np.where(five | lone, 2, 0.3))
+        strangers[0] += _MARGIN / parts
+        members[0] -= _MARGIN / parts / 2
+        return strangers, members
 
     strangers, members = fitted(np.ones(len(groups), bool))
     print(f"With {parts} of the parts, in %: members and strangers matched, then unknown.")
     for family in dict.fromkeys(families):
         # LFW is never left out, as nothing else is like it.
-        weights = (
-            (strangers, members) if family == "lfw" or not leave_out else fitted(families != family)
-        )
+        weights = (strangers, members) if family == "lfw" else fitted(families != family)
         _report(trials, groups, family, *weights)
     return {
         "strangers": dict(zip(stranger_names, strangers[:-2].round(4).tolist(), strict=True)),
@@ -100,7 +99,7 @@ def _galleries(cameras: list[Camera]) -> Iterator[tuple[Camera, str, list]]:
         for each, kind in ((1, "mix"), (5, "mix"), (1, "verify")):
             drawn = []
             for _ in range(3 * _GALLERIES):
-                crowd = chance.choice([3, 30]), chance.choice([1, 5])
+                crowd = chance.choice([3, 30]), chance.choice([each, 5])
                 if kind == "verify" and chance.random() < 0.5:
                     faces, probes, truth = _drawn(camera, crowd[0], crowd[1], chance)
                     faces, kept = [faces[0][:1], *faces[1:]], truth <= 0
