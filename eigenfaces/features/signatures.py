@@ -23,7 +23,8 @@ QUICK, FULL = 1, len(PARTS)
 _LIGHT_SIDE = 6
 # In the first part, LFW's faces lie this far from their mean, and their halves from each other.
 _USUAL_DISTANCES = 9.7, 7.8
-_CONDITIONS = 3 + _LIGHT_SIDE**2
+_USUAL_BLUR = 1.0  # of LFW
+_CONDITIONS = 4 + _LIGHT_SIDE**2
 _FACES_PER_TASK = 64
 # These fit each kind of number into a signed byte.
 _LIKENESS_STEP, _LOG_STEP, _LIGHT_STEP, _CODE_STEP = 1 / 8, 1 / 100, 1 / 127, 1 / 1000
@@ -35,6 +36,7 @@ class Signatures(NamedTuple):
     likeness: Floats  # to a face: about 8 for a clear one, and below 0 for other things
     oddity: Floats  # the log of its distance from the mean face, over the usual one
     asymmetry: Floats  # the same, between its halves: high for a turned head or a side light
+    blur: Floats  # the log of coarse detail over fine: about 0 for a photo, 0.5 for a soft one
     light: Floats  # the unit pattern of light and shade
     codes: Floats  # of unit length
 
@@ -45,7 +47,8 @@ class Signatures(NamedTuple):
             levels[:, 0] * _LIKENESS_STEP,
             levels[:, 1] * _LOG_STEP,
             levels[:, 2] * _LOG_STEP,
-            levels[:, 3:_CONDITIONS] * _LIGHT_STEP,
+            levels[:, 3] * _LOG_STEP,
+            levels[:, 4:_CONDITIONS] * _LIGHT_STEP,
             unit_rows(levels[:, _CONDITIONS:]),
         )
 
@@ -70,6 +73,7 @@ def signatures_of(faces: Pixels, parts: int, space: list[Whitening] | None = Non
     columns = [
         likeness / _LIKENESS_STEP,
         np.log(np.column_stack(gaps) / _USUAL_DISTANCES + 1e-3) / _LOG_STEP,
+        _blur(PARTS[0].viewed(logs, poses, 40)) / _LOG_STEP,
         unit_rows(coarse_light(logs, poses) - general.usual_light()) / _LIGHT_STEP,
         *(code / _CODE_STEP for code in general.codes_of(features, space)),
     ]
@@ -101,3 +105,10 @@ def coarse_light(logs: Floats, poses: Floats) -> Floats:
     views = filters.blurred(PARTS[0].viewed(logs, poses, 24), _LIGHT_SIDE, 0.08)
     rows = views.reshape(len(views), -1)
     return unit_rows(rows - rows.mean(axis=1, keepdims=True))
+
+
+def _blur(views: Floats) -> Floats:
+    smooth, smoother = (filters.blurred(views, len(views[0]), share) for share in (0.015, 0.05))
+    fine, coarse = (each.std(axis=(1, 2)) + 1e-4 for each in (views - smooth, smooth - smoother))
+    blur: Floats = np.log(coarse / fine) - _USUAL_BLUR
+    return blur

@@ -23,7 +23,7 @@ from eigenfaces.verdicts.verdict import Verdict
 TAIL_POWER = 1.5  # Strangers' scores thin out more slowly than a Gaussian's.
 # One person's photos agree this well only under one camera, so more shows nothing more.
 _STUDIO_AGREEMENT = 0.4
-_USUAL_LIKENESS, _USUAL_SCORE = 8.0, 0.035
+_USUAL_LIKENESS, _USUAL_SCORE = 8.0, 0.035  # of ORL and LFW
 
 
 class Judgement(NamedTuple):
@@ -72,6 +72,7 @@ class Judge:
         likeness = np.minimum(probes.likeness, people.likeness[named]) / _USUAL_LIKENESS - 1
         asymmetry = np.maximum(probes.asymmetry, people.asymmetry[named])
         kinship = people.kinship[named].clip(0, 0.5) * (1 - count**-0.5)
+        blur = np.interp(np.minimum(probes.blur, people.blur[named]), [0.3, 0.7, 1], [0, 0.4, 1])
         light = np.einsum("ij,ij->i", probes.light, people.light[named])
         return {
             "constant": np.ones(len(named)),
@@ -89,6 +90,8 @@ class Judge:
             "unexplained asymmetry": shared * asymmetry.clip(-0.6, 0.5) / np.sqrt(count),
             "misfit": np.maximum(0, -0.75 - likeness.clip(-1.75)),
             "same light": np.maximum(light, 0) ** 2,
+            "same blur": blur,
+            "unexplained blur": blur / np.sqrt(count),
             "onlookers": np.full(len(named), 1 - self.claims / count),
         }
 

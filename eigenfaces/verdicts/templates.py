@@ -27,6 +27,7 @@ class Templates:
     likeness: Floats
     oddity: Floats
     asymmetry: Floats
+    blur: Floats
     light: Floats
     light_agreement: Floats
 
@@ -37,7 +38,7 @@ class Templates:
         So what the gallery shares, such as a camera, drops out (Zhang, Yang and Feng 2011).
         """
         images = np.bincount(labels)
-        likeness, oddity, asymmetry, light, codes = sums_by_person(signatures, labels)
+        likeness, oddity, asymmetry, blur, light, codes = sums_by_person(signatures, labels)
         chosen = cohort_of(labels, _MOST_IN_COHORT)
         cohort, owners = Signatures.unpacked(signatures.take(chosen)).codes, labels[chosen]
         inverse = np.linalg.inv(cohort @ cohort.T + _RIDGE * np.eye(len(cohort), dtype=np.float32))
@@ -64,6 +65,7 @@ class Templates:
             likeness=likeness[:, 0] / images,
             oddity=oddity[:, 0] / images,
             asymmetry=asymmetry[:, 0] / images,
+            blur=blur[:, 0] / images,
             light=unit_rows(light),
             light_agreement=_mean_cosines(light, images),
         )

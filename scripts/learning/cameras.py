@@ -1,6 +1,7 @@
 """Made-up light, lenses and crops for stacks of faces (n, height, width)."""
 
 import numpy as np
+from scipy import ndimage
 
 from eigenfaces.core.filters import resampled
 from eigenfaces.detection.poses import pose_of
@@ -32,6 +33,25 @@ def degraded(faces: np.ndarray, chance: Chance, pixels: int, noise: float) -> np
     _, height, width = faces.shape
     small = resampled(faces, pixels, round(pixels * width / height))
     return as_bytes(resampled(small + chance.normal(0, noise, small.shape), height, width))
+
+
+def blurred(faces: np.ndarray, share: float) -> np.ndarray:
+    """By a Gaussian of this share of the height."""
+    sigma = share * faces.shape[1]
+    return as_bytes(ndimage.gaussian_filter(faces.astype(np.float32), (0, sigma, sigma)))
+
+
+def pixelated(faces: np.ndarray, pixels: int) -> np.ndarray:
+    _, height, width = faces.shape
+    small = resampled(faces, pixels, across := round(pixels * width / height))
+    rows, columns = np.arange(height) * pixels // height, np.arange(width) * across // width
+    return as_bytes(small[:, rows][:, :, columns])
+
+
+def lined(faces: np.ndarray, lines: float, depth: float, axis: int = 1) -> np.ndarray:
+    """With so many dark lines, as a screen or a scanner leaves."""
+    places = np.indices(faces.shape[1:])[axis - 1] / faces.shape[axis]
+    return as_bytes(faces * (1 - depth * (places * lines % 1 >= 0.5)))
 
 
 def framings(count: int, chance: Chance, widest: float) -> np.ndarray:

@@ -61,8 +61,9 @@ def learn(cameras: list[Camera], parts: int) -> dict[str, object]:
     families = np.array([camera.family for camera, _ in groups])
     five = np.array([shape.endswith("x5") for _, shape in groups])
     lone = np.array([shape in ("1x1", "verifyx1") for _, shape in groups])
-    worth = np.array([_WORTH[family] for family in families]) * (1 + five)
-    worth = worth / np.array([np.sum(families == family) for family in families])
+    worth = np.array([_WORTH[family] for family in families]) * (1 + five + lone)
+    # The sets as they are count for more than their altered copies.
+    worth = worth * [0.3 if "/" in camera.name else 1 for camera, _ in groups]
 
     def fitted(used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         some = Trials(*(column[used[trials.group]] for column in trials))
@@ -93,7 +94,7 @@ def _galleries(cameras: list[Camera]) -> Iterator[tuple[Camera, str, list]]:
     for camera in cameras:
         others = [each for each in cameras if each.family != camera.family]
         for people, each in ((n, k) for n in (1, 4, 30) for k in (1, 2, 5, BURST)):
-            count = _GALLERIES * {1: 6, 4: 2, 30: 1}[people]
+            count = _GALLERIES * {1: 5, 4: 1, 30: 1}[people]
             drawn = [(*_drawn(camera, people, each, chance), None) for _ in range(count)]
             yield camera, f"{people}x{each or 'b'}", drawn
         for each, kind in ((1, "mix"), (5, "mix"), (1, "verify")):

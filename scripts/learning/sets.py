@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from cameras import as_bytes, degraded, in_stacks, relit
+from cameras import as_bytes, blurred, degraded, in_stacks, lined, pixelated, relit
 from judge import Camera
 from PIL import Image
 
@@ -38,7 +38,11 @@ def _faces(data: Path, lfw: tuple[np.ndarray, ...], chance) -> Iterator[tuple]:
         if name in ("orl", "ar"):
             yield f"{name}/32", as_bytes(resampled(faces, 32, 32)), labels
         if name == "orl":
-            yield "orl/blurred", degraded(faces, chance, 50, 3), labels
+            yield "orl/noisy", degraded(faces, chance, 50, 3), labels
+            yield "orl/soft", blurred(faces, 0.02), labels
+            yield "orl/blurred", blurred(faces, 0.033), labels
+            yield "orl/pixelated", pixelated(faces, 26), labels
+            yield "orl/lined", lined(faces, 30, 0.2), labels
             # Nothing on its side fits the general space, as profiles and other things do not.
             yield "orl/sideways", np.ascontiguousarray(faces.swapaxes(1, 2)), labels
     photos, crops, labels = lfw

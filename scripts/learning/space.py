@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from cameras import as_bytes, framings, in_stacks, relit
+from cameras import as_bytes, blurred, framings, in_stacks, lined, pixelated, relit
 from PIL import Image
 
 from eigenfaces.core.filters import resampled
@@ -12,7 +12,7 @@ from eigenfaces.detection.poses import composed, cut, pose_of, viewed
 from eigenfaces.features.general import PARTS, Whitening, logs_of
 from eigenfaces.features.signatures import coarse_light
 
-_CAMERAS, _FACES_A_CAMERA = 500, 24
+_CAMERAS, _FACES_A_CAMERA = 700, 24
 
 
 class Measured(NamedTuple):
@@ -56,10 +56,19 @@ def _described(crops: np.ndarray) -> list[np.ndarray]:
 
 
 def _through_a_camera(photos: np.ndarray, poses: np.ndarray, chance) -> np.ndarray:
-    """All with one crop, one light, one resolution and one level of noise."""
+    """All with one crop, one light, one resolution, one level of noise and perhaps one flaw."""
     errors = pose_of(chance.normal(0, [0.015, 0.015, 0.03, 0.03, 0], (len(photos), 5)))
     frames = composed(poses, composed(framings(1, chance, 1.2), errors))
     crops = relit(viewed(photos.astype(np.float32), frames, 96), chance, alike=True)
+    flaw = chance.random()
+    if flaw < 0.15:
+        crops = blurred(crops, chance.uniform(0.015, 0.05))
+    elif flaw < 0.25:
+        crops = pixelated(crops, chance.integers(14, 40))
+    elif flaw < 0.35:
+        crops = lined(
+            crops, chance.uniform(10, 36), chance.uniform(0.05, 0.3), chance.choice([1, 2])
+        )
     side = round(np.exp(chance.uniform(np.log(28), np.log(90))))
     noise = chance.normal(0, chance.uniform(0, 2) ** 2, (len(photos), side, side))
     return as_bytes(resampled(crops, side, side) + noise)
