@@ -191,6 +191,7 @@ class Recognizer:
             if len(faces):
                 self.model = editing.enroll(self.model, faces, refit=refit)
                 namesakes.warn_of_two_names(self.model, len(faces))
+                namesakes.warn_of_two_people(self.model, len(faces))
         return len(faces)
 
     def remove(self, *names: str) -> None:

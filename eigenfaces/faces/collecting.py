@@ -37,7 +37,7 @@ _REFERENCES = 8
 _CLIP_SECONDS = 60
 
 # As `model.subjects.subject`, which needs the judge and so lies above this layer.
-Chooser = Callable[[Pixels, Pixels, bool], Integers]
+Chooser = Callable[[Pixels, Pixels, bool, bool], Integers]
 _Outcomes = list[tuple[Entry, Crops]]
 
 
@@ -172,9 +172,9 @@ def _subjects(
             references += [*known.pixels.take(own[:_REFERENCES])]
         moving = isinstance(entry.content, Clip)
         if choose and (moving or references):
-            chosen = places[choose(faces.pixels.take(places), np.array(references), moving)]
-            if len(chosen):
-                kept[places] = np.isin(places, chosen)
+            portrait = bool(kept[places[0]])
+            chosen = choose(faces.pixels.take(places), np.array(references), moving, portrait)
+            kept[places] = np.isin(places, places[chosen])
         if not kept[places].any():
             doubtful.append(entry)
     return faces.select(np.flatnonzero(kept)), doubtful

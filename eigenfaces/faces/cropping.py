@@ -30,6 +30,12 @@ _THREADED_PIXELS = 200 * 200
 _PHOTOS_FOR_PROCESSES = 64  # They take longer than a process takes to start.
 _PIXELS_PER_TASK = 1 << 20
 _CLEAR_LIKENESS = 3  # Over nine in ten crops of ORL, AR and LFW have more.
+# A face that the detector misses is mostly a tight crop, whose square overflows it. In other
+# things placement settles on less, so there it must be surer. Chosen on Yale B's darkest crops.
+_COVERS, _LEAST_LIKENESSES = (1.0, 1.7), (_CLEAR_LIKENESS, placement.NO_FACE_LIKENESS)
+# Where an image may show anything, an unsure detection needs a faint likeness too. 99% of LFW's
+# photos score more, and the rest have that likeness.
+_SURE_SCORE, _FAINT = 1, -1
 # A face with this share of the main one's side is its rival, unless the photo is a portrait: the
 # main face spans so much of it, and lies so near its centre. Chosen on LFW.
 _RIVAL_SIDE, _PORTRAIT_SPAN, _PORTRAIT_OFFSET = 0.6, 0.3, 0.1
@@ -140,8 +146,10 @@ class Cropper:
         clear = likeness > _CLEAR_LIKENESS and cover_of(pose) >= least
         found = [] if clear else detector.detect(grey)
         if found and found[0].side ** 2 < 0.9 * least * grey.width * grey.height:
-            return self._framed(grey, found)
-        if likeness < placement.NO_FACE_LIKENESS and not found:
+            if found[0].score > _SURE_SCORE or placement.around(grey, found)[1].max() > _FAINT:
+                return self._framed(grey, found)
+            found = []
+        if not found and likeness < np.interp(cover_of(pose), _COVERS, _LEAST_LIKENESSES):
             return []
         if self.pictures is Pictures.MOSTLY_CROPS:
             return [(images.resized(grey, self.size), None)]

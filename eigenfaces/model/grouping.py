@@ -2,7 +2,7 @@
 
 Groups are merged in rounds of average linkage. Each round compares the means of the last one's
 groups, which tell people apart far better than single faces do, and learns from them how alike
-this collection's strangers are.
+this collection's strangers are. The judge tells how much of that their camera may explain.
 """
 
 import numpy as np
@@ -11,19 +11,26 @@ from scipy.cluster import hierarchy
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
-from eigenfaces.core.arrays import Floats, Integers, Mask
+from eigenfaces.core.arrays import Array, Floats, Integers, Mask
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.progress import tracked
-from eigenfaces.verdicts.templates import sums_by_person
+from eigenfaces.features.signatures import FULL, Signatures
+from eigenfaces.verdicts.judge import Judge, _weights
+from eigenfaces.verdicts.templates import Templates, sums_by_person
 
 _ROUNDS = 6
 _MOST_AT_ONCE = 2000  # groups; only these are compared each with each
+_SAMPLE = 64  # faces
 _NEVER = 1e12  # a distance that no average brings within reach
 
 # The rest were tuned on draws of 1 to 100 people from ORL, AR, Yale, Yale B, Faces94 and
 # the people of LFW with under ten photos, counting a merge of two people as worse than a split.
-# Strangers' median cosine: a guess, its weight in groups, and the most that a camera explains.
+# Strangers' median cosine: a guess, its weight in groups, and the most that any camera explains.
 _USUAL_LEVEL, _USUAL_WEIGHT, _GREATEST_LEVEL = 0.03, 3, 0.07
+# An odd camera explains a multiple of the judge's level. A median far above that is one person's.
+_PER_JUDGED, _ONE_PERSON = 1.5, 2.8
+# Two groups lose as much of their cosine as the judge's level for them exceeds this by.
+_EVERYDAY = 0.1
 # The cosine that merges two groups grows with that level, and with the log of their number.
 _THRESHOLD, _PER_LEVEL, _PER_RIVAL, _UNSEEN_RIVALS = 0.028, 0.85, 0.7, 4
 # A stray face likely belongs to a large group, but two large groups may only be of a type.
@@ -35,14 +42,19 @@ _LEAST_SHARED, _GREATEST_AGREEMENT = 0.4, 0.4
 def groups_of(signatures: Blocks, photos: Integers) -> Integers:
     """Each face's group, from 1 for the largest, or 0 if alone. No two of one photo share one."""
     labels = np.arange(len(photos))
+    one_person = _is_one_person(signatures)
     for _ in tracked(range(_ROUNDS), _ROUNDS, "Grouping"):
         counts, means = np.bincount(labels), sums_by_person(signatures, labels)[-1]
         means /= counts[:, None]
         seen_in = sparse.csr_array((np.ones(len(labels)), (labels, photos)))
+        members = np.split(np.argsort(labels, kind="stable"), counts.cumsum()[:-1])
         merged = np.zeros_like(counts)
         for batch in _batches(means):
             apart = (seen_in[batch] @ seen_in[batch].T).toarray() > 0
-            merged[batch] = merged.max() + _merged(means[batch], counts[batch], apart, len(counts))
+            typical = [signatures.take(members[at][:_LARGE]).mean(axis=0) for at in batch]
+            judged = np.zeros(apart.shape) if one_person else _levels(np.array(typical, np.float32))
+            joined = _merged(means[batch], counts[batch], judged, apart, len(counts))
+            merged[batch] = merged.max() + joined
         labels = merged[labels] - 1
         if merged.max() == len(counts):
             break
@@ -51,16 +63,36 @@ def groups_of(signatures: Blocks, photos: Integers) -> Integers:
     return np.where(counts > 1, ranks + 1, 0)[labels]
 
 
-def _merged(means: Floats, counts: Integers, apart: Mask, rivals: int) -> Integers:
+def _is_one_person(signatures: Blocks) -> bool:
+    """Whether most pairs of faces are far more alike than strangers would be."""
+    some = signatures.take(np.arange(0, len(signatures), len(signatures) // _SAMPLE + 1))
+    codes = Signatures.unpacked(some).codes
+    excess = squareform(codes @ codes.T - _ONE_PERSON * _levels(some), checks=False)
+    return bool(2 * (excess > 0).sum() > len(excess))
+
+
+def _levels(packed: Array) -> Floats:
+    """For each two signatures, the judge's level for strangers in their conditions."""
+    faces, named = Signatures.unpacked(packed), np.zeros(len(packed), np.intp)
+    levels, weights = faces.codes @ faces.codes.T, _weights()[str(FULL)]["strangers"]
+    for face, row in zip(packed, levels, strict=True):
+        judge = Judge(Templates.of(Blocks.of(face[None]), named[:1]), FULL, 1)
+        terms = judge.stranger_terms(faces, row[:, None], named)
+        row[:] = sum(weight * terms[name] for name, weight in weights.items())
+    return levels
+
+
+def _merged(means: Floats, counts: Integers, judged: Floats, apart: Mask, rivals: int) -> Integers:
     """A new label for each group, from 1. `means` are of their faces' unit codes."""
     if len(means) == 1:
         return np.ones(1, np.intp)
     cosines = means @ means.T  # each is the mean over all pairs of two groups' faces
     squares = np.maximum(cosines.diagonal(), 1e-6)
     agreement = ((squares * counts - 1) / np.maximum(counts - 1, 1)).clip(0, _GREATEST_AGREEMENT)
-    median = np.median(squareform(cosines, checks=False)).clip(0, _GREATEST_LEVEL)
+    greatest = max(_GREATEST_LEVEL, _PER_JUDGED * np.median(squareform(judged, checks=False)))
+    median = np.median(squareform(cosines, checks=False)).clip(0, greatest)
     level = np.average([median, _USUAL_LEVEL], weights=[len(means) - 1, _USUAL_WEIGHT])
-    cosines -= level
+    cosines -= level + (judged - _EVERYDAY).clip(0)
     weak = cosines < _LEAST_SHARED * np.sqrt(np.outer(agreement, agreement))
     cosines[weak] = cosines[weak].clip(max=0)
     cosines /= np.sqrt(np.outer(squares, squares))  # Now they are between the means.

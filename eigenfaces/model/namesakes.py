@@ -1,4 +1,4 @@
-"""Noticing that one person seems to be filed under two names."""
+"""Noticing that one person seems to be filed under two names, or two under one."""
 
 import numpy as np
 
@@ -9,11 +9,14 @@ from eigenfaces.core.progress import log
 from eigenfaces.model.model import Model
 from eigenfaces.verdicts.judge import Judge
 from eigenfaces.verdicts.templates import Templates, sums_by_person
+from eigenfaces.verdicts.verdict import Verdict
 
 _MOST_FACES = 1000  # of the latest, which bounds the time
 _PAIRS_TRIED, _ONLOOKERS, _FACES_EACH = 3, 6, 5
 # For a whole gallery. At this, none of the public sets gives a false alarm.
 _CHANCE = 0.1
+# With fewer faces than these, up to one in a hundred of a person's own would be doubted.
+_LEAST_EARLIER, _LEAST_NEW = 3, 2
 
 
 def warn_of_two_names(model: Model, newest: int) -> None:
@@ -42,6 +45,30 @@ def warn_of_two_names(model: Model, newest: int) -> None:
             log.warning(
                 "%s and %s seem to be one person. If so, `rename` can merge them.",
                 *(faces.names[people[each]] for each in (first, second)),
+            )
+
+
+def warn_of_two_people(model: Model, newest: int) -> None:
+    """Name each person whose `newest` faces are all `unknown` to their earlier ones."""
+    if model.space.framing is None:
+        return
+    faces = model.gallery.faces
+    earlier, new = np.split(np.arange(len(faces)), [-newest])
+    for person in np.intersect1d(faces.labels[earlier], faces.labels[new]):
+        own, probes = (
+            model.signatures.select(each[faces.labels[each] == person][-_MOST_FACES:])
+            for each in (earlier, new)
+        )
+        if len(own) < _LEAST_EARLIER or len(probes) < _LEAST_NEW:
+            continue
+        templates = Templates.of(own, np.zeros(len(own), np.intp))
+        judge = Judge(templates, model.space.signature_parts, 1)
+        verdicts = judge(probes.whole(), np.zeros(len(probes), np.intp), _CHANCE).verdicts
+        if set(verdicts) == {Verdict.UNKNOWN}:
+            log.warning(
+                "The new images of %s do not look like the earlier ones. If they show "
+                "someone else, `remove` the name and enroll each person again.",
+                faces.names[person],
             )
 
 

@@ -11,14 +11,17 @@ from eigenfaces.verdicts.templates import Templates
 
 # A face agrees with a person at this stranger chance, if each rival's is so many times greater.
 _AGREEING, _MARGIN = 0.02, 10
+# A portrait's subject is in doubt if a rival's chance is so many times less. None of LFW's is.
+_DOUBT = 3
 _FRAMES_TAKEN = 5
 _REPEATED = 0.97  # A frame with this cosine to one that is taken adds nothing.
 
 
-def subject(faces: Pixels, references: Pixels, moving: bool) -> Integers:
+def subject(faces: Pixels, references: Pixels, moving: bool, portrait: bool) -> Integers:
     """The places of the person's faces: one of a photo's, a few of a clip's, or none if in doubt.
 
-    `references` are the person's other faces, and may be none.
+    `references` are the person's other faces, and may be none. A `portrait`'s first face is
+    taken unless they speak for another.
     """
     packed = _signed(faces)
     known = _signed(references) if len(references) else packed[:0]
@@ -29,6 +32,8 @@ def subject(faces: Pixels, references: Pixels, moving: bool) -> Integers:
         best, second = np.sort(typical)[:2]
         if best <= _AGREEING and second > _MARGIN * best:
             rivals = [rivals[typical.argmin()]]
+        elif portrait and typical[0] <= _DOUBT * best:
+            rivals = rivals[:1]
     if len(rivals) > 1 and 3 * len(rivals[1]) > len(rivals[0]):
         return np.empty(0, np.intp)
     return rivals[0][_varied(Signatures.unpacked(packed[rivals[0]]))]

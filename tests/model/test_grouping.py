@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter
 from sklearn.metrics import adjusted_rand_score
 
 import eigenfaces
@@ -66,6 +66,19 @@ def test_twelve_people_of_lfw(public_sets):
 )
 def test_small_and_lopsided_collections(images, places, expected):
     assert groups_in(images[list(places)]) == expected
+
+
+@pytest.mark.parametrize("files", ["ar/*/4.png", "ar/*/1.png", "yaleb/*"])
+def test_strangers_from_one_camera_stay_apart(public_sets, files):
+    found = sorted(public_sets.glob(files))[:12]
+    assert not any(groups_in([min(each.iterdir()) if each.is_dir() else each for each in found]))
+
+
+def test_blur_does_not_make_strangers_one_person(images):
+    blurred = [
+        Image.fromarray(face).filter(ImageFilter.GaussianBlur(3)) for face in images[:120:10]
+    ]
+    assert not any(groups_in(blurred))
 
 
 def test_two_faces_of_one_photo_are_two_people(images):

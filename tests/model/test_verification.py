@@ -84,3 +84,13 @@ def test_a_reference_needs_one_face(people):
 def test_wrong_options_are_named(people, wrong):
     with pytest.raises(eigenfaces.EigenfacesError, match=next(iter(wrong))):
         eigenfaces.verify(people[0, 0], people[0, 1], **wrong)
+
+
+@pytest.mark.parametrize(
+    "name", ["coffee", "moon", "rocket", "retina", "hubble_deep_field", "immunohistochemistry"]
+)
+def test_a_picture_of_a_thing_is_no_face(people, name):
+    thing = getattr(data, name)()
+    assert verdicts(people[0, 0], thing).tolist() == ["no-face"]
+    model = eigenfaces.train(np.concatenate(people[:2]), ["a"] * 6 + ["b"] * 6)
+    assert model.enroll([thing, people[2, 0]], "c") == 1

@@ -274,3 +274,14 @@ def test_the_subject_of_a_news_photo_is_taken_with_no_other_photo(public_sets):
     names = list(map(str, range(len(photos))))
     trained = eigenfaces.train(photos, names, detect=True, keep_duplicates=True)
     assert trained.info().images >= 0.99 * len(photos)
+
+
+def test_a_central_stranger_is_not_enrolled_against_the_evidence(public_sets):
+    people = [sorted(each.iterdir()) for each in sorted((public_sets / "lfw-photos").iterdir())]
+    for own, stranger in zip(people[:12], people[20:], strict=False):
+        model = eigenfaces.train(own[:4], "own", "accurate", detect=True)
+        photo = Image.new("L", (360, 250), 90)
+        photo.paste(Image.open(stranger[0]), (55, 0))
+        photo.paste(Image.open(own[6]).crop((60, 40, 190, 210)).resize((104, 136)), (256, 50))
+        model.enroll([photo, own[5]], "own")
+        assert model.recognize(stranger[0])[0].verdict != "match"
