@@ -15,7 +15,7 @@ from eigenfaces.core.arrays import Array, Floats, Integers, Mask
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.progress import tracked
 from eigenfaces.features.signatures import FULL, Signatures
-from eigenfaces.verdicts.judge import Judge, _weights
+from eigenfaces.verdicts.judge import Judge
 from eigenfaces.verdicts.templates import Templates, sums_by_person
 
 _ROUNDS = 6
@@ -74,11 +74,10 @@ def _is_one_person(signatures: Blocks) -> bool:
 def _levels(packed: Array) -> Floats:
     """For each two signatures, the judge's level for strangers in their conditions."""
     faces, named = Signatures.unpacked(packed), np.zeros(len(packed), np.intp)
-    levels, weights = faces.codes @ faces.codes.T, _weights()[str(FULL)]["strangers"]
+    levels = faces.codes @ faces.codes.T
     for face, row in zip(packed, levels, strict=True):
         judge = Judge(Templates.of(Blocks.of(face[None]), named[:1]), FULL, 1)
-        terms = judge.stranger_terms(faces, row[:, None], named)
-        row[:] = sum(weight * terms[name] for name, weight in weights.items())
+        row[:] = judge.stranger_level(faces, row[:, None], named)
     return levels
 
 

@@ -45,13 +45,10 @@ class Judge:
         probes, weights = Signatures.unpacked(packed), _weights()[str(self.parts)]
         scores, rows = probes.codes @ self.people.directions.T, np.arange(len(packed))
         own, claimed = scores[rows, named], scores[:, : self.claims]
-        terms = self.stranger_terms(probes, scores, named)
-        level = sum(weight * terms[name] for name, weight in weights["strangers"].items())
-        tails = tail(own, level, *weights["scale"])
+        tails = tail(own, self.stranger_level(probes, scores, named), *weights["scale"])
         # Each person in the gallery gives a stranger one more chance.
         chances = np.minimum(1, self.claims * tails)
-        terms = self.member_terms(probes)
-        floors: Any = sum(weight * terms[name] for name, weight in weights["members"].items())
+        floors = self._weighted("members", self.member_terms(probes))
         rules = {
             Verdict.NO_FACE: self._is_no_face(probes),
             Verdict.MATCH: (chances <= false_accept) & (own >= claimed.max(axis=1)),
@@ -59,6 +56,10 @@ class Judge:
         }
         verdicts = np.select(list(rules.values()), list(rules), Verdict.UNCERTAIN)
         return Judgement(own, chances, list(map(Verdict, verdicts)))
+
+    def stranger_level(self, probes: Signatures, scores: Floats, named: Integers) -> Floats:
+        """Where the tail of strangers' scores begins, in each probe's conditions."""
+        return self._weighted("strangers", self.stranger_terms(probes, scores, named))
 
     def stranger_terms(self, probes: Signatures, scores: Floats, named: Integers) -> dict[str, Any]:
         """What the level of strangers' scores is a weighted sum of, for each probe."""
@@ -98,6 +99,7 @@ class Judge:
     def member_terms(self, probes: Signatures) -> dict[str, Any]:
         """As `stranger_terms`, for a score that nearly all true probes pass. (probes, people)."""
         people = self.people
+        # The ramps span what five photos of a person show in ORL, AR and LFW.
         # A burst of frames, known by its unchanging light and look, shows no more than one photo.
         moving = np.interp(people.light_agreement, [0.965, 0.99], [1, 0])
         varied = (
@@ -125,6 +127,10 @@ class Judge:
             "unclear, steady": clear * steady,
             "odd, steady": odd * steady,
         }
+
+    def _weighted(self, kind: str, terms: dict[str, Any]) -> Floats:
+        weights = _weights()[str(self.parts)][kind]
+        return np.asarray(sum(weight * terms[name] for name, weight in weights.items()))
 
     def _is_no_face(self, probes: Signatures) -> Mask:
         # A gallery of profiles, or of other things, has no likeness for its probes to lack.
