@@ -9,7 +9,8 @@ from skimage import exposure
 from eigenfaces.core import catalog, filters
 from eigenfaces.features import alignment, descriptors
 
-every_kind = pytest.mark.parametrize("kind", catalog.FEATURES)
+# Given rows are no images, so nothing describes them.
+every_kind = pytest.mark.parametrize("kind", [k for k in catalog.FEATURES if k != "given"])
 
 
 @pytest.fixture(scope="module")
