@@ -48,11 +48,16 @@ class Judge:
         tails = tail(own, self.stranger_level(probes, scores, named), *weights["scale"])
         # Each person in the gallery gives a stranger one more chance.
         chances = np.minimum(1, self.claims * tails)
-        floors = self._weighted("members", self.member_terms(probes))
+        matched = (chances <= false_accept) & (own >= claimed.max(axis=1))
+        # There is a floor for each probe and person, so only the probes in doubt pay for them.
+        doubtful = Signatures(*(field[~matched] for field in probes))
+        floors = self._weighted("members", self.member_terms(doubtful))[:, : self.claims]
+        unknown = ~matched
+        unknown[~matched] = (claimed[~matched] < floors).all(axis=1)
         rules = {
             Verdict.NO_FACE: self._is_no_face(probes),
-            Verdict.MATCH: (chances <= false_accept) & (own >= claimed.max(axis=1)),
-            Verdict.UNKNOWN: (claimed < floors[:, : self.claims]).all(axis=1),
+            Verdict.MATCH: matched,
+            Verdict.UNKNOWN: unknown,
         }
         verdicts = np.select(list(rules.values()), list(rules), Verdict.UNCERTAIN)
         return Judgement(own, chances, list(map(Verdict, verdicts)))
