@@ -18,8 +18,9 @@ _WORD = re.compile(r"\d+|[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
 _SPLIT = re.compile(r"((train|test)(ing)?|val(id|idation)?|dev|gallery|probes?)[-_ ]?(set|data)?")
 _AGES = re.compile(r"\d0s|\d?[015]-\d[049]")
 _DATE = r"(?:19[5-9]|20[0-3])\d(?:[01]\d[0-3]\d)?"
-_CONDITION = re.compile(
-    rf"(?:{_DATE}|train|test|valid|validation|eval|holdout|gallery|probe|query|enrol|enroll|known"
+# Compiled on first use, as it is long and `recognize` has no need of it.
+_CONDITION = (
+    rf"(?i:{_DATE}|train|test|valid|validation|eval|holdout|gallery|probe|query|enrol|enroll|known"
     r"|unknown|fold|split|part|batch|group|team|staff|friend|family|set|data|db|face|image|img|pic"
     r"|photo|picture|sample|crop|cropped|aligned|raw|original|misc|other|extra|old|new|session"
     r"|sess|visit|take|shot|run|trial|round|clip|video|frame|day|week|month|year|date|time|morning"
@@ -31,8 +32,7 @@ _CONDITION = re.compile(
     r"|wink|(?:no|sun)?glasses|mask|masked|hat|beard|with|without|no|male|female|m[ae]n|wom[ae]n"
     r"|boy|girl|sex|gender|age|young|adult|child|children|kid|teen|senior|home|work|office|school"
     r"|holiday|vacation|trip|beach|garden|party|birthday|wedding|christmas|xmas|graduation"
-    r"|selfie|portrait|passport|headshot)(?:s|ing|set|data)?",
-    re.IGNORECASE,
+    r"|selfie|portrait|passport|headshot)(?i:s|ing|set|data)?"
 )
 
 
@@ -44,8 +44,9 @@ def is_code(name: str) -> bool:
 def is_condition(name: str) -> bool:
     """Whether the name, apart from numbers and single letters, has only words such as `day`."""
     found = ["age"] if _AGES.fullmatch(name) else _WORD.findall(name)
-    known = all(_counts(word) or _CONDITION.fullmatch(word) for word in found)
-    return known and any(map(_CONDITION.fullmatch, found)) and not _SOMEONE.search(name)
+    condition = re.compile(_CONDITION).fullmatch
+    known = all(_counts(word) or condition(word) for word in found)
+    return known and any(map(condition, found)) and not _SOMEONE.search(name)
 
 
 def is_kind(word: str) -> bool:
