@@ -184,7 +184,7 @@ def test_ctrl_c_ends_quietly(trained):
     child = subprocess.Popen([*COMMAND, "recognize", "slow.png"], stderr=subprocess.PIPE)
     with open("slow.png", "wb"):  # This returns once the command is reading.
         child.send_signal(signal.SIGINT)
-        assert child.communicate()[1] == b""
+        assert child.communicate(timeout=60)[1] == b""
     assert child.returncode == 130
 
 
