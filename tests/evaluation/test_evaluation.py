@@ -159,8 +159,10 @@ def test_a_comparison_skips_what_the_data_cannot_support(faces):
     assert "one image" in refusal("evaluate", "faces", "--method", "lda", "--split", "first:1")
 
 
-def test_strangers_never_train():
-    evaluation = eigenfaces.evaluate(*made_up(12, 4), strangers=0.25, split="kfold:2", repeats=2)
+def test_strangers_never_train(orl):
+    files = [f for person in sorted(orl.glob("s*"))[:12] for f in sorted(person.iterdir())[:4]]
+    people = [file.parent.name for file in files]
+    evaluation = eigenfaces.evaluate(files, people, strangers=0.25, split="kfold:2", repeats=2)
     for index in range(4):
         assert len(set(evaluation.faces.labels[evaluation.plan[index].train])) == 9
     members, strangers = evaluation.results[0].verdict_counts().values()
