@@ -37,7 +37,7 @@ def check(path: str, inputs: Iterable[str] = (), data: bytes | None = None) -> N
         head = file.read(_HEAD_BYTES)
     if head.startswith(b"SQLite format"):
         what = "a model"
-    elif _is_among(path, inputs):
+    elif is_among(path, inputs):
         what = "one of the inputs"
     elif looks_like_image(head) and MARK.encode() not in head:
         what = "an image that eigenfaces did not draw"
@@ -67,7 +67,7 @@ def _first_name(content: bytes) -> bytes:
     return next(_FIRST_NAME.finditer(content))[1]
 
 
-def _is_among(path: str, inputs: Iterable[str]) -> bool:
+def is_among(path: str, inputs: Iterable[str]) -> bool:
     target = os.stat(path)
     for each in {ROW_OF_FILE.sub("", source) for source in inputs}:
         with suppress(OSError, ValueError):

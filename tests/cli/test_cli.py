@@ -252,6 +252,7 @@ def test_no_output_overwrites_an_input_or_a_model(faces):
     for arguments in (
         ["plot", "mean", "-o", faces[0]],
         ["plot", "mean", "-o", "model.png"],
+        ["train", "set.npz", "-m", "./set.npz", "--force"],
         ["export", "set.npz"],
         ["export", "model.npz"],
         ["evaluate", "faces", "--report", "model.html"],
