@@ -33,6 +33,14 @@ def test_true_pairs_are_the_same_and_strangers_are_not(people, show):
     assert "same" not in others
 
 
+def test_a_set_of_people_is_no_reference(orl, people):
+    assert "different people" in refusal("verify", orl, orl / "s1" / "1.pgm")
+    for day, face in enumerate(people[3, :2]):
+        Path(f"ann/day{day}").mkdir(parents=True)
+        Image.fromarray(face).save(f"ann/day{day}/1.png")
+    assert set(verdicts("ann", people[3, 2])) == {"same"}
+
+
 def test_several_references_are_one_person(people):
     assert set(verdicts(people[3, :5], people[3, 5])) == {"same"}
     assert np.mean(verdicts(people[3, :5], people[4:, 0]) == "different") > 0.7
