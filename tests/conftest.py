@@ -2,8 +2,11 @@ import os
 import signal
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from PIL import Image
+from skimage import data
 
 from eigenfaces.reading import orl_sample
 from support import made_up, run, write_set
@@ -26,6 +29,18 @@ def orl(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sample") / "orl"
     orl_sample.write_orl(folder)
     return folder
+
+
+@pytest.fixture(scope="module")
+def people(orl):
+    """(person, image, height, width): six faces of everyone."""
+    folders = sorted(orl.glob("s*"))
+    return np.array([[Image.open(path) for path in sorted(each.iterdir())[:6]] for each in folders])
+
+
+@pytest.fixture(scope="module")
+def astronaut():
+    return Image.fromarray(data.astronaut()).convert("L")
 
 
 @pytest.fixture(scope="session")

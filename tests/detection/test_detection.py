@@ -13,18 +13,6 @@ from eigenfaces.detection import detector
 from eigenfaces.detection.detector import Box
 
 
-@pytest.fixture(scope="module")
-def people(orl):
-    """(person, image, height, width): six faces of everyone."""
-    folders = sorted(orl.glob("s*"))
-    return np.array([[Image.open(path) for path in sorted(each.iterdir())[:6]] for each in folders])
-
-
-@pytest.fixture(scope="module")
-def astronaut():
-    return Image.fromarray(data.astronaut()).convert("L")
-
-
 def scene(size, *placed):
     """A cluttered photo with each (face, left, top, scale) pasted in."""
     photo = Image.fromarray(data.coffee()).convert("L").resize(size)

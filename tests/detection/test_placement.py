@@ -11,18 +11,6 @@ from eigenfaces.detection.poses import composed, cut, inverted, moves_of, pose_o
 from support import scene
 
 
-@pytest.fixture(scope="module")
-def people(orl):
-    """(person, image, height, width): six faces of everyone."""
-    folders = sorted(orl.glob("s*"))
-    return np.array([[Image.open(path) for path in sorted(each.iterdir())[:6]] for each in folders])
-
-
-@pytest.fixture(scope="module")
-def astronaut():
-    return Image.fromarray(data.astronaut()).convert("L")
-
-
 def rectangle(grey, x, y, width, height, tilt=0):
     moves = [[x, y, np.log(width * height) / 2, tilt, np.log(width / height) / 2]]
     return pose_of(moves)[0] / np.array(grey.size)[:, None]
