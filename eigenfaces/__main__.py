@@ -11,6 +11,9 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     # Imports make many objects and no garbage.
     gc.set_threshold(500_000)
+    # Once glibc has freed a block this large, it reuses the memory of smaller arrays, and does not
+    # fetch fresh pages for each: see M_MMAP_THRESHOLD in mallopt(3).
+    bytes(31 << 20)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows would redirect in its local code page.
             stream.reconfigure(

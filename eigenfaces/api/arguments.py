@@ -4,16 +4,17 @@ import os
 import reprlib
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
 from eigenfaces.core.arrays import Array
 from eigenfaces.core.recipe import Recipe, checked
 from eigenfaces.errors import DataError, UsageError
-from eigenfaces.faces.labelled import Reading
-from eigenfaces.model.subjects import subject
 from eigenfaces.reading.entries import patterns_of
+
+if TYPE_CHECKING:
+    from eigenfaces.faces.labelled import Reading
 
 
 def wrong(name: str, value: object, allowed: str) -> UsageError:
@@ -39,8 +40,11 @@ def several(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not single else [value]
 
 
-def reading(options: dict[str, Any], model_path: str | None = None) -> Reading:
+def reading(options: dict[str, Any], model_path: str | None = None) -> "Reading":
     """Take the reading options out of `options`."""
+    from eigenfaces.faces.labelled import Reading  # Probes need no labelling.
+    from eigenfaces.model.subjects import subject
+
     pattern = options.pop("label_pattern", None)
     if not isinstance(pattern, str | None):
         raise wrong("label_pattern", pattern, "a regular expression, as text")
@@ -54,7 +58,7 @@ def reading(options: dict[str, Any], model_path: str | None = None) -> Reading:
     )
 
 
-def only_reading(options: dict[str, Any], model_path: str | None = None) -> Reading:
+def only_reading(options: dict[str, Any], model_path: str | None = None) -> "Reading":
     """As `reading`, for a call that takes no other options."""
     taken = reading(options, model_path)
     if options:

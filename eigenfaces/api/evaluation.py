@@ -10,9 +10,9 @@ from eigenfaces.errors import UsageError
 from eigenfaces.evaluation import protocols, splits
 from eigenfaces.evaluation.findings import Findings
 from eigenfaces.evaluation.recipes import compared_recipes
-from eigenfaces.faces.labelled import Labels, Reading
+from eigenfaces.faces.labelled import Reading
 from eigenfaces.model.model import Model
-from eigenfaces.reading.finder import Data, Path
+from eigenfaces.reading.finder import Data, Labels, Path
 from eigenfaces.report import scores
 from eigenfaces.storage import result_files
 

@@ -12,9 +12,8 @@ from eigenfaces.api.info import Info
 from eigenfaces.api.recognizer import Recognizer
 from eigenfaces.core.arrays import Pixels
 from eigenfaces.core.recipe import Recipe, checked
-from eigenfaces.faces.labelled import Labels, ReadOptions, cropper_for
 from eigenfaces.reading import images
-from eigenfaces.reading.finder import Data, Path
+from eigenfaces.reading.finder import Data, Labels, Path, ReadOptions
 
 _QUICK_TO_CHECK_BYTES = 128 << 20
 
@@ -154,6 +153,8 @@ def read_faces(
     >>> images.shape, people[0]
     ((388, 112, 92), 's1')
     """
+    from eigenfaces.faces.labelled import cropper_for
+
     recipe, reader = Recipe(size=size, detect=detect), arguments.only_reading({**reading})
     entries = reader.entries(data, labels, recipe.size)
     faces = reader.load(entries, cropper_for(recipe, entries)).faces

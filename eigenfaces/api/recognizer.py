@@ -24,13 +24,12 @@ from eigenfaces.core.subspace import Linear, RowWise
 from eigenfaces.core.text import counted
 from eigenfaces.errors import DataError, UsageError
 from eigenfaces.faces.cropping import Cropper
-from eigenfaces.faces.labelled import Labels, ReadOptions
 from eigenfaces.model import recognition
 from eigenfaces.model.model import Model
 from eigenfaces.model.recognition import Recognition
 from eigenfaces.reading import images, video
-from eigenfaces.reading.entries import Entry
-from eigenfaces.reading.finder import Data, Path
+from eigenfaces.reading.entries import Entry, Survey, patterns_of
+from eigenfaces.reading.finder import Data, Finder, Labels, Path, ReadOptions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -143,7 +142,7 @@ class Recognizer:
         watcher = cropper if detect is not None else _cropper(model, True, every_face=True)
         if annotate is not None and not cropper.detects:
             raise UsageError("`annotate` draws detected faces, so it needs `detect=True`.")
-        finder = arguments.reading({"exclude": exclude}, self._path).finder(model.space.size)
+        finder = Finder(Survey(patterns_of(exclude), self._path), model.space.size)
         entries: Iterable[Entry]
         if _is_lazy(probes):
             entries = finder.arriving(map(self._completed, probes))
@@ -358,7 +357,7 @@ class Recognizer:
         >>> recognizer.faces_of("data/orl/s1/1.pgm").shape
         (1, 112, 92)
         """
-        finder = arguments.reading({}, self._path).finder(self.model.space.size)
+        finder = Finder(Survey(model=self._path), self.model.space.size)
         return _cropper(self.model, detect).every_one(finder.probes(self._completed(data)))
 
     def log_likelihood(self, data: Data) -> Floats:

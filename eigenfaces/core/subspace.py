@@ -69,7 +69,6 @@ class Linear(_Invertible):
     noise_variance: float | None = None  # probabilistic PCA's σ²
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class RowWise(_Invertible):
     """2DPCA: each row of the image is projected on a basis of shape (width, k).
 

@@ -25,6 +25,8 @@ def natural_key(name: str) -> tuple[list[str | int], str]:
 
 def printable(text: str) -> str:
     """Spell out the characters that a terminal would obey instead of showing."""
+    if text.isprintable():
+        return text
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 

@@ -17,11 +17,11 @@ from eigenfaces.evaluation.results import Result
 from eigenfaces.evaluation.splits import Plan
 from eigenfaces.faces import duplicates
 from eigenfaces.faces.face_set import Faces
-from eigenfaces.faces.labelled import Labels, Reading, cropper_for, cropper_of
+from eigenfaces.faces.labelled import Reading, cropper_for, cropper_of
 from eigenfaces.faces.rows import suited
 from eigenfaces.model.model import Model
 from eigenfaces.reading.entries import Entry, looks_like_image
-from eigenfaces.reading.finder import Data
+from eigenfaces.reading.finder import Data, Labels
 from eigenfaces.reading.matrix_files import RowSize
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypedDict
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,13 +14,11 @@ from eigenfaces.faces import collecting, duplicates, rows
 from eigenfaces.faces.cropping import Cropper, Pictures
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.reading.entries import Entry, Survey, patterns_of
-from eigenfaces.reading.finder import Data, Finder
+from eigenfaces.reading.finder import Data, Finder, Labels
 from eigenfaces.reading.images import Size
 from eigenfaces.reading.labelling import labelled
 from eigenfaces.reading.matrices import NotPixelsError
 from eigenfaces.reading.matrix_files import RowSize
-
-Labels = str | Iterable[Any] | None
 
 
 def cropper_of(recipe: Recipe, size: Size) -> Cropper:
@@ -40,15 +38,6 @@ def cropper_for(recipe: Recipe, entries: list[Entry]) -> Cropper | None:
 class LabelledFaces(NamedTuple):
     faces: Faces
     undetected: list[Entry]  # the photos in which no face was found
-
-
-class ReadOptions(TypedDict, total=False):
-    """The keyword arguments that make a `Reading`."""
-
-    exclude: str | Iterable[str]
-    label_pattern: str | None
-    skip_bad: bool
-    keep_duplicates: bool
 
 
 @dataclass(frozen=True, kw_only=True)

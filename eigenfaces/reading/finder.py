@@ -1,11 +1,14 @@
-"""Finding the images in whatever a user gives: files, folders, archives, lists or arrays."""
+"""Finding the images in whatever a user gives: files, folders, archives, lists or arrays.
+
+Each reader is imported where it is called, as a plain file or folder needs none of them.
+"""
 
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from numbers import Number
-from typing import IO, Any, NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple, TypeAlias, TypedDict
 
 import numpy as np
 from PIL import Image
@@ -13,7 +16,7 @@ from PIL import Image
 from eigenfaces.core.arrays import Array
 from eigenfaces.core.text import natural_key
 from eigenfaces.errors import InputError, UsageError
-from eigenfaces.reading import folders, matrices, matrix_files, video
+from eigenfaces.reading import folders, video
 from eigenfaces.reading.entries import (
     Clip,
     Entry,
@@ -25,17 +28,26 @@ from eigenfaces.reading.entries import (
     looks_like_video,
 )
 from eigenfaces.reading.images import content_of
-from eigenfaces.reading.matrix_files import Matrix
 
 Path: TypeAlias = str | os.PathLike[str]
 # A path, an image (array, Pillow image, bytes or open file), a stack, a table, or several of these.
 Data: TypeAlias = Path | Array | Image.Image | bytes | IO[bytes] | Iterable[Any]
+Labels: TypeAlias = str | Iterable[Any] | None
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".tbz2", ".txz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _OTHER_ARCHIVES = (".rar", ".7z", ".zst")
 _LISTS = (".csv", ".tsv", ".txt", ".lst", ".list", ".ext")
 _MATRICES = (".npy", ".npz", ".mat")
 NO_IMAGES = "No images were given, or `exclude` left none."
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keyword arguments that say which files to take, and how to label them."""
+
+    exclude: str | Iterable[str]
+    label_pattern: str | None
+    skip_bad: bool
+    keep_duplicates: bool
 
 
 class _ArrayFiles(NamedTuple):
@@ -72,16 +84,8 @@ class Finder:
         """The images in one of `items_of`. `count` is how many labels came with it, if known."""
         if isinstance(item, Entry):
             return [item._replace(source=item.source or f"image[{index}]")]
-        if isinstance(item, np.ndarray):
-            if matrices.is_one_image(item, self.size, count):
-                return [Entry(f"array[{index}]", item)]
-            entries = matrices.entries_of("array", Matrix(item), self.size, count)
-            return [entries[0]._replace(source=f"array[{index}]")] if item.ndim == 1 else entries
-        if isinstance(item, _ArrayFiles):
-            images, labels = (matrix_files.read(path, self.size).values for path in item)
-            return matrices.entries_of(item.images, Matrix(images, labels.ravel()), self.size, None)
         if not isinstance(item, str):
-            return self._open_table(item)
+            return self._open_numbers(item, index, count)
         if self.survey.excludes(item):
             return []
         try:
@@ -114,28 +118,41 @@ class Finder:
         os.stat(path)  # A missing file is not a damaged one.
         if name.endswith(_OTHER_ARCHIVES):
             raise InputError(f"{path} is neither zip nor tar. Unpack it and give the folder.")
-        # The readers below load modules that a plain folder does not need.
         if name.endswith(_ARCHIVES):
             from eigenfaces.reading import archives
 
             return archives.read(path, self.survey)
-        if name.endswith(_LISTS) and not matrix_files.holds_pixels(path):
-            from eigenfaces.reading import lists
+        from eigenfaces.reading import lists, matrices, matrix_files
 
+        if name.endswith(_LISTS) and not matrix_files.holds_pixels(path):
             return [each for each in lists.read(path) if not self.survey.excludes(each.source)]
         matrix = matrix_files.read(path, self.size)
         if name.endswith(".npy") and matrices.is_one_image(matrix.values, self.size, count):
             return [Entry(f"{path}[0]", matrix.values)]
         return matrices.entries_of(path, matrix, self.size, count)
 
+    def _open_numbers(self, item: Any, index: int, count: int | None) -> list[Entry]:
+        from eigenfaces.reading import matrices
+        from eigenfaces.reading.matrix_files import Matrix, read
+
+        if isinstance(item, _ArrayFiles):
+            images, labels = (read(path, self.size).values for path in item)
+            return matrices.entries_of(item.images, Matrix(images, labels.ravel()), self.size, None)
+        if not isinstance(item, np.ndarray):
+            return self._open_table(item)
+        if matrices.is_one_image(item, self.size, count):
+            return [Entry(f"array[{index}]", item)]
+        entries = matrices.entries_of("array", Matrix(item), self.size, count)
+        return [entries[0]._replace(source=f"array[{index}]")] if item.ndim == 1 else entries
+
     def _open_table(self, table: Any) -> list[Entry]:
+        from eigenfaces.reading import lists, matrices, matrix_files
+
         floats = sum(getattr(each, "kind", "") == "f" for each in getattr(table, "dtypes", ()))
         # A list of paths may have a box's four numbers, and embeddings have more.
         if len(getattr(table, "columns", ())) >= matrix_files.FEWEST_PIXELS or floats > 4:
             matrix = matrix_files.of_rows("table", table.columns, table.to_numpy(), self.size)
             return matrices.entries_of("table", matrix, self.size, len(table))
-        from eigenfaces.reading import lists
-
         return [each for each in lists.from_table(table) if not self.survey.excludes(each.source)]
 
 
@@ -151,8 +168,10 @@ def items_of(data: Any) -> list[Any]:
         raise UsageError(f"Give paths, images or arrays, not {data!r:.40}.")
     items = list(map(_settled, data))
     if len(items) == 2 and all(isinstance(each, str) and each.endswith(".npy") for each in items):
+        from eigenfaces.reading.matrix_files import holds_labels
+
         for images, labels in (items, items[::-1]):
-            if matrix_files.holds_labels(labels):
+            if holds_labels(labels):
                 return [_ArrayFiles(images, labels)]
     return items
 

@@ -1,7 +1,6 @@
 """Rows as aligned text or as CSV. Whatever a name holds, it stays text."""
 
 import csv
-import html
 import io
 import re
 import unicodedata
@@ -66,7 +65,9 @@ class Table(NamedTuple):
 
     def as_html(self) -> str:
         """For a notebook. The classes keep MathJax from reading a name as a formula."""
-        title, note, headings, *rows = self._escaped(html.escape)
+        from html import escape
+
+        title, note, headings, *rows = self._escaped(escape)
         body = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows)
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><b>{title[0]}</b><table>'
