@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.core.arrays import Array
+from eigenfaces.core.linalg import unit_rows
 from eigenfaces.core.progress import log
 from eigenfaces.core.text import counted
 from eigenfaces.errors import InputError
@@ -20,6 +21,8 @@ from eigenfaces.reading.names import of_label
 _CLEARLY = 0.6
 _MORE_SYMMETRIC = 0.8  # The mean faces of ORL, AR, Yale B and LFW give 0.2 to 0.6.
 _NOISE = 0.75  # Faces are smoother than this, and unrelated pixels reach 1.1.
+# At their own size, the colours of LFW and Faces94 give more, and three faces of any set less.
+_SAME_GRAIN, _TINT = 0.75, 0.02
 _SMALLEST_SIDE, _MOST_OBLONG = 8, 3
 _SAMPLE = 16
 _AS_GIVEN = "A recipe with `features='given'` takes rows as they are"
@@ -86,6 +89,8 @@ def _rows(values: Array, width: int, count: int | None) -> Array:
 def _images(name: str, matrix: Matrix, size: Size | None, count: int | None) -> Array:
     """Rows that rounding would change are images only if they look so, or `size` says so."""
     values = matrix.values
+    if count in (None, 1) and _are_channels(values):
+        return np.moveaxis(values, 0, -1)[None]
     try:
         levels = as_bytes(values[None])[0]
     except InputError as error:
@@ -99,6 +104,17 @@ def _images(name: str, matrix: Matrix, size: Size | None, count: int | None) -> 
             log.warning("%s looks like images, so it gets 256 grey levels. %s.", name, _AS_GIVEN)
             return stack
     raise NotPixelsError(f"its rows are no square images. Give their `size`. {_AS_GIVEN}")
+
+
+def _are_channels(values: Array) -> bool:
+    """Whether planes are the colours of one picture, as PyTorch holds it, and not a few faces."""
+    if values.ndim != 3 or len(values) not in (3, 4) or min(values.shape[1:]) < _SMALLEST_SIDE:
+        return False
+    planes = values[:3].astype(np.float32)
+    grain = unit_rows(np.diff(np.diff(planes, axis=1), axis=2).reshape(3, -1))
+    # The frames of a burst can share their grain too, but then they share their brightness.
+    tinted = np.ptp(planes.mean(axis=(1, 2))) > _TINT * abs(planes).mean()
+    return bool((planes == planes[0]).all() or (tinted and (grain @ grain.T).min() > _SAME_GRAIN))
 
 
 def _kept(values: Array, levels: Array) -> bool:

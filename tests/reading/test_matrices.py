@@ -3,8 +3,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from scipy.io import savemat
 from scipy.sparse import csc_matrix
+from skimage import data
 
 import eigenfaces
 from eigenfaces.errors import InputError
@@ -132,3 +134,19 @@ def test_dark_grey_levels_are_kept():
 def test_names_of_files_are_not_the_labels():
     np.savez("set.npz", X=STACK, target=NUMBERS, names=[f"{n}.jpg" for n in range(16)])
     assert_gives(STACK, "set.npz")
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
+@pytest.mark.parametrize("scale", [np.uint8(1), 1 / 255])
+def test_channels_first_are_one_picture(mode, scale):
+    picture = Image.fromarray(data.astronaut()[40:200, 150:290]).convert(mode)
+    planes = np.transpose(np.array(picture.convert(mode.replace("L", "RGB"))), (2, 0, 1)) * scale
+    for labels in ("ann", ["ann"]):
+        assert_gives(np.asarray(picture.convert("L"))[None], planes, labels, ["ann"])
+
+
+def test_a_few_faces_are_not_channels(people):
+    burst = people[0, 0] // 2 + np.random.default_rng(0).integers(0, 2, (3, 112, 92), np.uint8)
+    for stack in (*people[:, :3], people[0, :4], burst):
+        assert_gives(stack, stack, "ann", ["ann"] * len(stack), keep_duplicates=True)
+    assert_gives(people[[0] * 3, 0], people[[0] * 3, 0], [*"abc"], [*"abc"])
