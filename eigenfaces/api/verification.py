@@ -1,18 +1,14 @@
 """Comparing faces with no model."""
 
-import os
-
 from eigenfaces.api import arguments
 from eigenfaces.api.functions import load
 from eigenfaces.api.recognizer import Recognizer
 from eigenfaces.core.recipe import Recipe, checked
-from eigenfaces.core.text import some_of
-from eigenfaces.errors import InputError, UsageError
-from eigenfaces.model import verification
+from eigenfaces.errors import UsageError
+from eigenfaces.model import albums, verification
 from eigenfaces.model.verification import Verification
-from eigenfaces.reading import words
-from eigenfaces.reading.entries import Entry
 from eigenfaces.reading.finder import Data, Path
+from eigenfaces.reading.labelling import of_one_person
 
 
 def verify(
@@ -45,19 +41,7 @@ def verify(
     if model and model.info().features == "given":
         raise UsageError("That model holds rows of features, not faces. Leave out `model`.")
     reading = arguments.reading({})
-    entries = reading.finder(None).probes(reference)
-    if isinstance(reference, str | os.PathLike):
-        _refuse_crowds(entries)
+    entries = of_one_person(reading.finder(None), reference, albums.differ)
     references = verification.CROPPER.every_one(entries)
     judge = verification.judge_of(references, model.model.gallery.faces if model else None)
     return list(verification.verify(judge, reading.finder(None).probes(probes), rate))
-
-
-def _refuse_crowds(entries: list[Entry]) -> None:
-    """A set given as the reference would make each of its people the same as all the others."""
-    folders = sorted({os.path.basename(os.path.dirname(each.source)) for each in entries})
-    if len(folders) > 1 and not words.are_conditions(folders):
-        raise InputError(
-            f"The reference has folders that may be different people: {some_of(folders)}. "
-            "Give one person's folder, or use train and recognize."
-        )

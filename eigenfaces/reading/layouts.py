@@ -1,17 +1,18 @@
 """Whose face a file shows, judged from where it lies in a folder or an archive.
 
 Each level of folders, and last the file names, may name the people. The outermost level that does
-not name conditions is taken, unless a rival below it has as good a claim: then the user chooses.
+not name conditions is taken, unless a rival below it has as good a claim, by its names or by
+the faces: then the user chooses.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import count
 from string import digits
 
 from eigenfaces.core.progress import log
-from eigenfaces.core.text import canonical_name, counted, some_of
+from eigenfaces.core.text import canonical_name, some_of
 from eigenfaces.errors import InputError
 from eigenfaces.reading import names, patterns, words
 from eigenfaces.reading.entries import Entry, Tree
@@ -27,9 +28,11 @@ _SOME = 0.3  # With `beach` beside them, `rome` and `oslo` are no people either.
 
 # The name that each image has at one level, by the image's place.
 Level = dict[tuple[str, ...], str]
+# As `model.albums.differ`, which needs the judge and so lies above this layer.
+Differ = Callable[[list[list[Entry]]], bool]
 
 
-def by_layout(tree: Tree) -> Level:
+def by_layout(tree: Tree, differ: Differ | None) -> Level:
     """The people of images whose places start with the whole path of a folder that was given."""
     roots: dict[str, Tree] = {}
     for place, entry in tree.items():
@@ -42,12 +45,12 @@ def by_layout(tree: Tree) -> Level:
     if len(parents) > 1 and all(outer) and (weak or codes_above):
         # `*/day1` or `*/s1`: the folders above these must be weighed too.
         above = {place: (*os.path.split(place[0]), *place[1:]) for place in tree}
-        people = by_layout({above[place]: entry for place, entry in tree.items()})
+        people = by_layout({above[place]: entry for place, entry in tree.items()}, differ)
         return {place: people[above[place]] for place in tree if above[place] in people}
     among_others = len(roots) > 1 and not words.are_conditions(outer)
     if among_others and _are_people(tree, roots):
-        return given
-    parts = (_within(part, among_others) for part in roots.values())
+        return _unrivalled(tree, 0, differ)
+    parts = (_within(part, among_others, differ) for part in roots.values())
     return {place: person for part in parts for place, person in part.items()}
 
 
@@ -60,7 +63,7 @@ def _are_people(tree: Tree, roots: dict[str, Tree]) -> bool:
         return False
     many = len(inner) >= _A_SET * len(roots)
     if codes or words.differ_by_condition(outer) or (_crosses(given, rival) and not many):
-        return bool(_unrivalled(tree, 0))
+        return True
     held = {root: each for root, part in roots.items() if (each := _rival(part, 0))}
     if not held or any(_is_set(root, set(each.values())) for root, each in held.items()):
         return False
@@ -79,7 +82,7 @@ def _is_set(folder: str, inner: set[str]) -> bool:
     return series or words.are_people(inner) or words.is_condition(os.path.basename(folder))
 
 
-def _within(tree: Tree, among_others: bool) -> Level:
+def _within(tree: Tree, among_others: bool, differ: Differ | None) -> Level:
     """Read one folder. Given among others, it is more likely to be a person's."""
     owner, at = "", 0
     for depth in count():
@@ -99,21 +102,21 @@ def _within(tree: Tree, among_others: bool) -> Level:
         if not level:
             break
         if len(level) < len(tree):
-            _leave_out([entry for place, entry in tree.items() if place not in level], len(tree))
-            return _within({place: tree[place] for place in level}, among_others)
+            _refuse_many_loose(tree, level)
+            return _within({place: tree[place] for place in level}, among_others, differ)
         if words.are_splits(found):
             raise InputError(
                 f"The folders {some_of(sorted(found))} look like parts of a set, not people. "
                 "Give the ones to use, each by its own path, or one person's name as `labels`."
             )
         if not words.are_conditions(found):
-            return _unrivalled(tree, depth)
+            return _unrivalled(tree, depth, differ)
         owner = ""
     return _flat(tree, owner, maybe_person=among_others or at > 0)
 
 
-def _unrivalled(tree: Tree, depth: int) -> Level:
-    """The level, unless its rival's names are like people's, are many, or recur under it."""
+def _unrivalled(tree: Tree, depth: int, differ: Differ | None) -> Level:
+    """The level, unless its rival is like people in names or faces, has many, or recurs in it."""
     level, rival = _level(tree, depth), _rival(tree, depth)
     outer, inner = set(level.values()), set(rival.values())
     settled = words.are_people(outer) and len(outer) >= len(inner)
@@ -123,6 +126,11 @@ def _unrivalled(tree: Tree, depth: int) -> Level:
     if words.differ_by_condition(outer):
         joined = {place: words.without_conditions(name) for place, name in level.items()}
         raise patterns.choice(tree, level, joined)
+    folders: dict[str, list[Entry]] = {}
+    for place, name in rival.items():
+        folders.setdefault(level[place], []).append(tree[place]._replace(person=name))
+    if folders and differ and differ(list(folders.values())):
+        raise patterns.choice(tree, level, rival)
     return level
 
 
@@ -160,14 +168,13 @@ def _level(tree: Tree, depth: int) -> Level:
     return {place: name(place[depth]) for place in tree if len(place) > depth + 1}
 
 
-def _leave_out(loose: list[Entry], images: int) -> None:
-    examples = some_of(sorted(entry.source for entry in loose))
-    if 2 * len(loose) >= images:
+def _refuse_many_loose(tree: Tree, level: Level) -> None:
+    loose = sorted(entry.source for place, entry in tree.items() if place not in level)
+    if 2 * len(loose) >= len(tree):
         raise InputError(
-            f"Some images lie in folders and {len(loose):,} lie beside them ({examples}), so whose "
-            f"they are is unclear. Leave one kind out with `exclude`. {_WAYS_OUT}"
+            f"Some images lie in folders and {len(loose):,} lie beside them ({some_of(loose)}), so "
+            f"whose they are is unclear. Leave one kind out with `exclude`. {_WAYS_OUT}"
         )
-    log.warning("Left out %s in no person's folder: %s", counted(len(loose), "image"), examples)
 
 
 def _flat(tree: Tree, folder: str, maybe_person: bool) -> Level:

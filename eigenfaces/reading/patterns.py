@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from eigenfaces.core.text import canonical_name, natural_key, some_of
@@ -17,6 +17,12 @@ _END = r"([^/]+?)(?:[-_ ]\d+)?\.\w+$"
 _PARTS = (r"^([^-_. ]+)", rf"^[^-_. /]+[-_. ]+{_END}", f"^{_END}")
 # All before its first number, all up to a number with a letter after it, and its first two parts.
 _STARTS = (r"^([^\d/]+[^\W\d_])[-_. ]*\d", r"^([^\d/]*\d+)[a-z]", r"^([^-_. ]+[-_. ]+[^-_. ]+)")
+
+
+class UnclearError(InputError):
+    """A layout can be read in several ways."""
+
+    readings: Sequence[list[Entry]] = ()
 
 
 def by_pattern(entries: list[Entry], pattern: str) -> list[Entry]:
@@ -40,7 +46,7 @@ def by_pattern(entries: list[Entry], pattern: str) -> list[Entry]:
     return [entry._replace(person=person(entry.source)) for entry in entries]
 
 
-def choice(tree: Tree, *readings: Mapping[tuple[str, ...], str]) -> InputError:
+def choice(tree: Tree, *readings: Mapping[tuple[str, ...], str]) -> UnclearError:
     """The stop that offers each reading, or else each part of the names, with a tried pattern."""
     entries = list(tree.values())
     depths = range(1, len(re.split(r"[/\\]", entries[0].source))) if readings else ()
@@ -51,11 +57,13 @@ def choice(tree: Tree, *readings: Mapping[tuple[str, ...], str]) -> InputError:
         with suppress(InputError):
             people = (entry.person or "" for entry in by_pattern(entries, pattern))
             tried[f'`label_pattern` "{pattern}"'] = dict(zip(tree, people, strict=True))
-    offers = []
-    for reading in readings or tried.values():
+    offers, readings = [], readings or tuple(tried.values())
+    for reading in readings:
         way = next((way for way in tried if reading.items() <= tried[way].items()), "a list")
         offers.append(f"{some_of(sorted(set(reading.values()), key=natural_key))}, with {way}")
-    return InputError(
+    error = UnclearError(
         f"It is unclear who is in {entries[0].source} and the rest. The people are "
         f"{'; or '.join(dict.fromkeys(offers))}; or all are one person, named with `labels`."
     )
+    error.readings = [[tree[at]._replace(person=each[at]) for at in each] for each in readings]
+    return error

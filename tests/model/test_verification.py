@@ -11,13 +11,6 @@ import eigenfaces
 from support import records, refusal, run, scene
 
 
-@pytest.fixture(scope="module")
-def people(orl):
-    """(person, image, height, width): six faces of twenty people."""
-    folders = sorted(orl.glob("s*"))[:20]
-    return np.array([[Image.open(path) for path in sorted(each.iterdir())[:6]] for each in folders])
-
-
 def verdicts(*arguments, **options):
     return np.array([each.verdict for each in eigenfaces.verify(*arguments, **options)])
 
@@ -25,7 +18,7 @@ def verdicts(*arguments, **options):
 @pytest.mark.parametrize("show", [np.asarray, scene], ids=["crops", "photos"])
 def test_true_pairs_are_the_same_and_strangers_are_not(people, show):
     own, others = [], []
-    for at, (reference, *faces) in enumerate(people):
+    for at, (reference, *faces) in enumerate(people[:20]):
         own += list(verdicts(reference, list(map(show, faces[:3]))))
         others += list(verdicts(reference, list(map(show, np.roll(people, -at, 0)[1:6, 1]))))
     assert own.count("same") >= 0.7 * len(own)
@@ -33,22 +26,14 @@ def test_true_pairs_are_the_same_and_strangers_are_not(people, show):
     assert "same" not in others
 
 
-def test_a_set_of_people_is_no_reference(orl, people):
-    assert "different people" in refusal("verify", orl, orl / "s1" / "1.pgm")
-    for day, face in enumerate(people[3, :2]):
-        Path(f"ann/day{day}").mkdir(parents=True)
-        Image.fromarray(face).save(f"ann/day{day}/1.png")
-    assert set(verdicts("ann", people[3, 2])) == {"same"}
-
-
 def test_several_references_are_one_person(people):
     assert set(verdicts(people[3, :5], people[3, 5])) == {"same"}
-    assert np.mean(verdicts(people[3, :5], people[4:, 0]) == "different") > 0.7
+    assert np.mean(verdicts(people[3, :5], people[4:20, 0]) == "different") > 0.7
 
 
 def test_a_model_informs_without_counting_the_person_against_themselves(people):
     model = eigenfaces.train(people[:10, :5].reshape(-1, 112, 92), np.arange(10).repeat(5))
-    for group in people[:10], people[10:]:  # in the model, and new to it
+    for group in people[:10], people[10:20]:  # in the model, and new to it
         alone, informed = (
             [each for own in group for each in eigenfaces.verify(own[0], own[1:], model=given)]
             for given in (None, model)

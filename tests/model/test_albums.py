@@ -1,0 +1,62 @@
+"""Where names cannot tell albums from people, the faces do."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import eigenfaces
+from eigenfaces.errors import InputError
+from support import refusal
+
+
+def write(layout, albums):
+    """`{a}` is an album's name, and `{n}` counts its images."""
+    for name, faces in albums.items():
+        for n, face in enumerate(faces, 1):
+            path = Path(layout.format(a=name, n=n))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(face).save(path)
+
+
+@pytest.mark.parametrize("layout", ["set/{a}/{n}.png", "set/{a}_{n}.png", "set/{a}.png"])
+def test_several_people_are_no_reference(people, layout):
+    write(layout, dict(zip(["ann", "bob", "cy"], people, strict=False)))
+    for reference in ("set", shutil.make_archive("set", "zip", ".", "set")):
+        assert "different people: ann, bob, cy" in refusal("verify", reference, "set")
+
+
+@pytest.mark.parametrize(
+    "layout", ["set/{a}{n}a.png", "set/{n}{a}_1{a}.png", "set/rome{n}/q{a}q/1.png"]
+)
+def test_people_in_an_unclear_layout_are_no_reference(people, layout):
+    write(layout, dict(zip("123", people, strict=False)))
+    assert "different people" in refusal("verify", "set", "set")
+
+
+def test_a_set_of_people_is_no_reference(orl):
+    assert "different people: s1, s2" in refusal("verify", orl, orl / "s1" / "1.pgm")
+
+
+def test_labels_that_name_several_people_are_believed(people):
+    write("{a}_{n}.png", {"ann": people[0]})
+    Path("set.csv").write_text("ann_1.png,ann\nann_2.png,bob\n")
+    np.savez("set.npz", images=people[0, :2], labels=["ann", "bob"])
+    for reference in ("set.csv", "set.npz", {"path": ["ann_1.png"] * 2, "person": ["ann", "bob"]}):
+        with pytest.raises(InputError, match="different people: ann, bob"):
+            eigenfaces.verify(reference, "ann_3.png")
+
+
+@pytest.mark.parametrize(
+    "layout", ["ann/{a}/{n}.png", "ann/{a}_{n}.png", "ann/day{n}/IMG_{n}{a}.png", "ann/{n}.png"]
+)
+def test_one_persons_albums_are_a_reference(people, layout):
+    write(layout, {"rome": people[3, :3], "oslo": people[3, 3:5]})
+    assert [each.verdict for each in eigenfaces.verify("ann", people[3, 5])] == ["same"]
+
+
+def test_files_picked_one_by_one_may_be_called_anything(people):
+    write("{a}.png", {"rome": people[3, :1], "oslo": people[4, :1]})
+    assert len(eigenfaces.verify(["rome.png", "oslo.png"], people[3, 5])) == 1
