@@ -1,12 +1,10 @@
 """Poses: affine maps (n, 2, 3) from a square, -0.5 to 0.5, into an image, 0 to 1."""
 
-import math
 from functools import cache
 
 import numpy as np
-from PIL import Image
 
-from eigenfaces.core.arrays import Array, Floats, Pixels
+from eigenfaces.core.arrays import Array, Floats
 from eigenfaces.core.filters import bilinear
 
 
@@ -60,22 +58,6 @@ def viewed(images: Floats, poses: Floats, width: int, height: int | None = None)
     x, y = (poses * np.array(images.shape[:0:-1], np.float32)[:, None]).swapaxes(0, 1)
     grid = _grid(width, height)
     return bilinear(images, x @ grid - 0.5, y @ grid - 0.5).reshape(-1, height, width)
-
-
-def cut(grey: Image.Image, pose: Floats, size: tuple[int, int]) -> Pixels:
-    """As `viewed` for one pose (2, 3) in an image of any size, anti-aliased."""
-    pixels = pose * np.array(grey.size)[:, None]
-    reach = abs(pixels[:, :2]).sum(axis=1) / 2 + 2
-    low = np.floor(pixels[:, 2] - reach).clip(0, np.array(grey.size) - 1)
-    high = np.ceil(pixels[:, 2] + reach).clip(low + 1, grey.size)
-    # The view is taken at twice the size and then halved, so that its interpolation does not blur.
-    density = 2 * math.sqrt(math.prod(size) / abs(np.linalg.det(pixels[:, :2])))
-    width, height = np.ceil((high - low) * density).clip(2).astype(int).tolist()
-    patch = grey.resize((width, height), Image.Resampling.BICUBIC, (*low, *high), reducing_gap=2)
-    pixels[:, 2] -= low
-    within = (pixels / (high - low)[:, None]).astype(np.float32)
-    view = viewed(np.asarray(patch, np.float32)[None], within[None], 2 * size[0], 2 * size[1])[0]
-    return np.asarray(Image.fromarray(np.rint(view).astype(np.uint8)).reduce(2))
 
 
 @cache

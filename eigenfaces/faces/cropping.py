@@ -16,7 +16,8 @@ from eigenfaces.core.progress import log, tracked
 from eigenfaces.core.text import counted, some_of
 from eigenfaces.detection import detector, placement
 from eigenfaces.detection.detector import Box, Detection
-from eigenfaces.detection.poses import composed, cover_of, cut
+from eigenfaces.detection.framing import USUAL_FRAMING, around, cut, framed
+from eigenfaces.detection.poses import composed, cover_of
 from eigenfaces.errors import InputError
 from eigenfaces.faces.fingerprints import fingerprint_of
 from eigenfaces.reading import images, video
@@ -74,7 +75,7 @@ class Cropper:
 
     size: Size
     pictures: Pictures = Pictures.CROPS
-    framing: Floats = field(default_factory=placement.USUAL_FRAMING.copy)
+    framing: Floats = field(default_factory=USUAL_FRAMING.copy)
     every_face: bool = False  # or only the main one and its rivals
     fingerprinted: bool = False  # for telling copies, which recognising has no need of
     # Cuts detected faces by a closer guide than the one framing.
@@ -146,7 +147,7 @@ class Cropper:
         clear = likeness > _CLEAR_LIKENESS and cover_of(pose) >= least
         found = [] if clear else detector.detect(grey)
         if found and found[0].side ** 2 < 0.9 * least * grey.width * grey.height:
-            if found[0].score > _SURE_SCORE or placement.around(grey, found)[1].max() > _FAINT:
+            if found[0].score > _SURE_SCORE or around(grey, found)[1].max() > _FAINT:
                 return self._framed(grey, found)
             found = []
         if not found and likeness < np.interp(cover_of(pose), _COVERS, _LEAST_LIKENESSES):
@@ -160,7 +161,7 @@ class Cropper:
     def _framed(self, grey: Image.Image, found: list[Detection]) -> list[tuple[Pixels, Box | None]]:
         if not self.every_face:
             found = [face for face in found if face.side >= _RIVAL_SIDE * found[0].side]
-        frame = self.guide or partial(placement.framed, framing=self.framing, size=self.size)
+        frame = self.guide or partial(framed, framing=self.framing, size=self.size)
         crops = frame(grey, found) if found else []
         return [(crop, face.box()) for crop, face in zip(crops, found, strict=True)]
 

@@ -17,7 +17,8 @@ from eigenfaces.core.arrays import Floats, Integers, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.filters import gradient_histograms, stacks
 from eigenfaces.core.linalg import unit_rows
-from eigenfaces.detection.placement import located, toned
+from eigenfaces.detection.framing import located
+from eigenfaces.detection.placement import toned
 from eigenfaces.detection.poses import composed, viewed
 from eigenfaces.features.gabor import ORIENTATIONS, gabor_strengths
 from eigenfaces.reading.images import resized

@@ -12,7 +12,7 @@ from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.linalg import unit_rows
 from eigenfaces.core.progress import tracked
 from eigenfaces.core.recipe import Recipe
-from eigenfaces.detection import placement
+from eigenfaces.detection.framing import located
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.features import general
 from eigenfaces.features.general import PARTS, Whitening
@@ -64,7 +64,7 @@ def width_of(parts: int) -> int:
 def signatures_of(faces: Pixels, parts: int, space: list[Whitening] | None = None) -> Array:
     """Packed signatures, as signed bytes. Fewer `parts` give the start of the same rows."""
     space = space or [general.shipped(part) for part in range(parts)]
-    (poses, likeness), logs = placement.located(faces), general.logs_of(faces)
+    (poses, likeness), logs = located(faces), general.logs_of(faces)
     left, right = PARTS[0].halves(logs, poses)
     features = [left + right, *(part.described(logs, poses) for part in PARTS[1:parts])]
     gaps = [

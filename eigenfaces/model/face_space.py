@@ -8,7 +8,7 @@ from eigenfaces.core.arrays import Floats
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Subspace, codes_of
-from eigenfaces.detection.placement import USUAL_FRAMING
+from eigenfaces.detection.framing import USUAL_FRAMING
 from eigenfaces.faces.cropping import Cropper, Pictures
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.faces.rows import RowTaker

@@ -13,7 +13,8 @@ from eigenfaces.core.arrays import Floats, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.detection import placement
 from eigenfaces.detection.detector import DEFAULT_SIZE, Detection
-from eigenfaces.detection.poses import centred, composed, cut, inverted
+from eigenfaces.detection.framing import around, cut, located
+from eigenfaces.detection.poses import centred, composed, inverted
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.features.signatures import QUICK, Signatures, signatures_of, width_of
 from eigenfaces.verdicts.templates import cohort_of
@@ -34,7 +35,7 @@ class Registration:
         return cls(faces.pixels.select(chosen).whole(), Signatures.unpacked(signatures).codes)
 
     def __call__(self, grey: Image.Image, faces: list[Detection]) -> list[Pixels]:
-        poses = placement.around(grey, faces)[0]
+        poses = around(grey, faces)[0]
         usual = np.stack([cut(grey, pose, DEFAULT_SIZE) for pose in poses])
         poses = composed(poses, centred(placement.placed(usual)[0]))  # as the guides are placed
         cosines = Signatures.unpacked(signatures_of(usual, QUICK)).codes @ self.codes.T
@@ -42,7 +43,7 @@ class Registration:
         return [self._best(grey, *each) for each in zip(poses, self.guides[nearest], strict=True)]
 
     def _best(self, grey: Image.Image, pose: Floats, guides: Pixels) -> Pixels:
-        framings = inverted(centred(placement.located(guides)[0]))
+        framings = inverted(centred(located(guides)[0]))
         size = guides.shape[2], guides.shape[1]
         cuts = np.stack([cut(grey, each, size) for each in composed(pose[None], framings)])
         best: Pixels = cuts[np.square(cuts - guides.astype(np.float32)).sum(axis=(1, 2)).argmin()]

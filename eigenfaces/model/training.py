@@ -10,7 +10,8 @@ from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.progress import log
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Linear, Subspace, codes_of
-from eigenfaces.detection import placement, poses
+from eigenfaces.detection import poses
+from eigenfaces.detection.framing import USUAL_FRAMING, framing_of
 from eigenfaces.errors import DataError
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.faces.rows import suited
@@ -35,7 +36,7 @@ def fit(faces: Faces, recipe: Recipe, background: Faces | None = None) -> Model:
     total = sum((b.sum(0, np.result_type(b, np.uint32)) for b in teachers.pixels), np.zeros(1))
     space = FaceSpace(
         recipe=recipe,
-        framing=placement.USUAL_FRAMING if recipe.detect else _framing_of(faces, recipe),
+        framing=USUAL_FRAMING if recipe.detect else _framing_of(faces, recipe),
         extractor=extractor,
         subspace=subspace,
         metric=metric,
@@ -65,7 +66,7 @@ def refit(space: FaceSpace, gallery: Gallery, background: Faces | None = None) -
 
 def _framing_of(faces: Faces, recipe: Recipe) -> Floats | None:
     given = recipe.features == "given"
-    return None if given else placement.framing_of(faces.sample(_FACES_FOR_FRAMING))
+    return None if given else framing_of(faces.sample(_FACES_FOR_FRAMING))
 
 
 def renewed(model: Model) -> Model:

@@ -10,8 +10,8 @@ from PIL import Image
 
 import eigenfaces
 from eigenfaces.core.filters import resampled
-from eigenfaces.detection import placement
-from eigenfaces.detection.poses import cut, pose_of, viewed
+from eigenfaces.detection.framing import cut, located
+from eigenfaces.detection.poses import pose_of, viewed
 from eigenfaces.features.general import Whitening
 from eigenfaces.features.signatures import FULL, signatures_of
 
@@ -55,7 +55,7 @@ def _faces(data: Path, lfw: tuple[np.ndarray, ...], chance) -> Iterator[tuple]:
 
 def _framed(faces: np.ndarray) -> np.ndarray:
     """As `verify` and `detect` cut them."""
-    poses = in_stacks(lambda some: placement.located(some)[0], faces)
+    poses = in_stacks(lambda some: located(some)[0], faces)
     each = zip(faces, poses, strict=True)
     return np.stack([cut(Image.fromarray(face), pose, (64, 64)) for face, pose in each])
 

@@ -8,7 +8,8 @@ from PIL import Image
 
 from eigenfaces.core.filters import resampled
 from eigenfaces.detection import detector, placement
-from eigenfaces.detection.poses import composed, cut, pose_of, viewed
+from eigenfaces.detection.framing import around, cut
+from eigenfaces.detection.poses import composed, pose_of, viewed
 from eigenfaces.features.general import PARTS, Whitening, logs_of
 from eigenfaces.features.signatures import coarse_light
 
@@ -23,7 +24,7 @@ class Measured(NamedTuple):
 
 def measured(photos: np.ndarray) -> Measured:
     greys = [Image.fromarray(photo) for photo in photos]
-    poses = np.concatenate([placement.around(grey, [detector.FUNNELED])[0] for grey in greys])
+    poses = np.concatenate([around(grey, [detector.FUNNELED])[0] for grey in greys])
     crops = np.stack([cut(*each, detector.DEFAULT_SIZE) for each in zip(greys, poses, strict=True)])
     features = _described(crops)
     chance, changes = np.random.default_rng(0), []

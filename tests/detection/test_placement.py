@@ -7,7 +7,8 @@ from skimage import data, transform
 
 import eigenfaces
 from eigenfaces.detection import detector, placement
-from eigenfaces.detection.poses import composed, cut, inverted, moves_of, pose_of, viewed
+from eigenfaces.detection.framing import USUAL_FRAMING, cut, framed, framing_of, located
+from eigenfaces.detection.poses import composed, inverted, moves_of, pose_of, viewed
 from support import scene
 
 
@@ -71,7 +72,7 @@ def test_placement_follows_a_known_move(people, move):
 
 def test_a_small_face_in_a_wide_frame_is_located(people):
     photos = np.array([np.roll(scene(face), 90, axis=1) for face in people[:8, 0]])
-    poses, likeness = placement.located(photos)
+    poses, likeness = located(photos)
     own = placement.placed(people[:8, 0])[0][:, :, 2] * [184, 224] + [190, 130]
     assert likeness.min() > 0
     assert abs(poses[:, :, 2] * [400, 500] - own).max() < 8
@@ -79,18 +80,18 @@ def test_a_small_face_in_a_wide_frame_is_located(people):
 
 def test_a_framing_follows_the_crops(people):
     crops = people[:16, 0], people[:16, 0, 20:]
-    whole, lower = (moves_of(placement.framing_of(each)[None])[0] for each in crops)
+    whole, lower = (moves_of(framing_of(each)[None])[0] for each in crops)
     assert lower[1] - whole[1] == pytest.approx(10 / 93, abs=0.03)
     assert lower[2] - whole[2] == pytest.approx(np.log(92 / 112) / 2, abs=0.04)
 
 
 def test_crops_without_faces_have_no_framing():
-    assert placement.framing_of(np.zeros((3, 20, 20), np.uint8)) is None
+    assert framing_of(np.zeros((3, 20, 20), np.uint8)) is None
 
 
 def test_a_detection_beyond_the_edge_still_gives_a_crop():
     blank, face = Image.new("L", (50, 50), 7), detector.Detection(60, -5, 50, 0, 0)
-    [crop] = placement.framed(blank, [face], placement.USUAL_FRAMING, (9, 5))
+    [crop] = framed(blank, [face], USUAL_FRAMING, (9, 5))
     np.testing.assert_array_equal(crop, np.full((5, 9), 7, np.uint8), strict=True)
 
 
