@@ -20,9 +20,8 @@ from eigenfaces.faces.face_set import Faces
 from eigenfaces.faces.labelled import Reading, cropper_for, cropper_of
 from eigenfaces.faces.rows import suited
 from eigenfaces.model.model import Model
-from eigenfaces.reading.entries import Entry, looks_like_image
+from eigenfaces.reading.entries import Entry, RowSize, looks_like_image
 from eigenfaces.reading.finder import Data, Labels
-from eigenfaces.reading.matrix_files import RowSize
 
 
 def on_splits(

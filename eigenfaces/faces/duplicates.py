@@ -50,10 +50,10 @@ def _originals(faces: Faces, known: Faces | None) -> dict[int, set[int]]:
     """
     both = known + faces if known else faces
     start = len(both) - len(faces)
-    # Of a large gallery, only the same people and the same pixels matter.
-    places = np.flatnonzero(
-        np.isin(both.labels, both.labels[start:]) | np.isin(both.digests, faces.digests)
-    )
+    places = np.arange(len(both))
+    if known:  # Of a large gallery, only the same people and the same pixels matter.
+        own = np.isin(both.labels, both.labels[start:])
+        places = places[own | np.isin(both.digests, faces.digests)]
     labels, digests = both.labels[places], both.digests[places]
     pairs = places[fingerprints.copies(both.fingerprinted()[places], labels)].tolist()
     firsts: dict[object, int] = {}

@@ -12,7 +12,7 @@ from PIL import Image
 from eigenfaces.core.arrays import Floats, Integers, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.faces.fingerprints import fingerprint_of
-from eigenfaces.reading.matrix_files import RowSize
+from eigenfaces.reading.entries import RowSize
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,12 +13,11 @@ from eigenfaces.errors import DataError, InputError
 from eigenfaces.faces import collecting, duplicates, rows
 from eigenfaces.faces.cropping import Cropper, Pictures
 from eigenfaces.faces.face_set import Faces
-from eigenfaces.reading.entries import Entry, Survey, patterns_of
+from eigenfaces.reading.entries import Entry, RowSize, Survey, patterns_of
 from eigenfaces.reading.finder import Data, Finder, Labels
 from eigenfaces.reading.images import Size
 from eigenfaces.reading.labelling import labelled
 from eigenfaces.reading.matrices import NotPixelsError
-from eigenfaces.reading.matrix_files import RowSize
 
 
 def cropper_of(recipe: Recipe, size: Size) -> Cropper:

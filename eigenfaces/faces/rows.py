@@ -11,8 +11,7 @@ from eigenfaces.errors import InputError, UsageError
 from eigenfaces.faces.cropping import Cropper, Crops
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.faces.fingerprints import fingerprint_of
-from eigenfaces.reading.entries import Entry
-from eigenfaces.reading.matrix_files import RowSize
+from eigenfaces.reading.entries import Entry, RowSize
 
 
 class RowTaker(Cropper):

@@ -15,7 +15,7 @@ from eigenfaces.faces.rows import RowTaker
 from eigenfaces.features.extractor import Extractor
 from eigenfaces.features.signatures import parts_for, signed
 from eigenfaces.matching.metrics import Metric
-from eigenfaces.reading.matrix_files import RowSize
+from eigenfaces.reading.entries import RowSize
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

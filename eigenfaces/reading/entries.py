@@ -37,6 +37,13 @@ _SIGNATURES = re.compile(
 _SYSTEM_NAMES = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 
 
+class RowSize(NamedTuple):
+    """In place of the images' size, this asks for a matrix's rows as they are."""
+
+    width: int = 0  # 0 for any
+    height: int = 1
+
+
 class Clip(NamedTuple):
     """A video, not yet opened."""
 

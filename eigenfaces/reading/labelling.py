@@ -9,7 +9,7 @@ from typing import Any
 from eigenfaces.core.progress import log
 from eigenfaces.core.text import canonical_name, counted, natural_key, some_of
 from eigenfaces.errors import InputError, UsageError
-from eigenfaces.reading import layouts, lists, matrices, patterns, words
+from eigenfaces.reading import layouts, names, patterns, words
 from eigenfaces.reading.entries import Entry, Tree
 from eigenfaces.reading.finder import NO_IMAGES, Data, Finder, items_of
 from eigenfaces.reading.layouts import Differ
@@ -36,7 +36,7 @@ def labelled(
     if pattern is not None:
         entries = patterns.by_pattern(entries, pattern)
     elif labels is not None:
-        entries = matrices.labelled(entries, [labels] * len(entries) if listed is None else listed)
+        entries = names.with_labels(entries, [labels] * len(entries) if listed is None else listed)
     else:
         groups, sources = _as_laid_out(items, found, differ), {entry.source for entry in entries}
         entries = list(chain(*groups))
@@ -130,6 +130,8 @@ def _as_laid_out(
         else:
             groups.append(each)
             if each and isinstance(each[0].content, str) and not any(e.person for e in each):
+                from eigenfaces.reading import lists
+
                 lists.check_people(item)
     groups.append(files)
     whole = {place: e for each in groups if isinstance(each, dict) for place, e in each.items()}

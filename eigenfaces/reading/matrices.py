@@ -1,21 +1,18 @@
 """Reading a matrix as images: which axis counts them, and how their pixels are laid out."""
 
 import math
-from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
 from eigenfaces.core.arrays import Array
 from eigenfaces.core.linalg import unit_rows
 from eigenfaces.core.progress import log
-from eigenfaces.core.text import counted
 from eigenfaces.errors import InputError
-from eigenfaces.reading.entries import Entry
+from eigenfaces.reading.entries import Entry, RowSize
 from eigenfaces.reading.images import Size, as_bytes, white_level
-from eigenfaces.reading.matrix_files import Matrix, RowSize, row_shape
-from eigenfaces.reading.names import of_label
+from eigenfaces.reading.matrix_files import Matrix, row_shape
+from eigenfaces.reading.names import with_labels
 
 # A cut that goes against the custom must be this much smoother. Tuned on ORL, AR and Faces94.
 _CLEARLY = 0.6
@@ -46,7 +43,7 @@ def entries_of(name: str, matrix: Matrix, size: Size | None, count: int | None) 
     except InputError as error:
         raise type(error)(f"{name}: {error}.") from error
     entries = [Entry(f"{name}[{index}]", image) for index, image in enumerate(stack)]
-    return entries if matrix.labels is None else labelled(entries, matrix.labels)
+    return entries if matrix.labels is None else with_labels(entries, matrix.labels)
 
 
 def is_one_image(array: Array, size: Size | None, count: int | None) -> bool:
@@ -62,17 +59,6 @@ def is_one_image(array: Array, size: Size | None, count: int | None) -> bool:
         as_rows = _roughness(rows[:_SAMPLE].reshape(-1, *size[::-1]))
         return _roughness(array[None]) < _CLEARLY * as_rows
     return bool(max(array.shape) < _SMALLEST_SIDE * min(array.shape))
-
-
-def labelled(entries: list[Entry], labels: Iterable[Any]) -> list[Entry]:
-    """The entries, each with its label as a name."""
-    names = [of_label(label) for label in labels]
-    if len(names) != len(entries):
-        raise InputError(
-            f"There are {counted(len(entries), 'image')} and {counted(len(names), 'label')}. "
-            "Give one label for each image."
-        )
-    return [entry._replace(person=name) for entry, name in zip(entries, names, strict=True)]
 
 
 def _rows(values: Array, width: int, count: int | None) -> Array:

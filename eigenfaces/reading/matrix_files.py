@@ -31,13 +31,6 @@ class Matrix(NamedTuple):
     by_columns: bool | None = False  # whether flat images are column-major; None if unknown
 
 
-class RowSize(NamedTuple):
-    """In place of the images' size, this asks for a matrix's rows as they are."""
-
-    width: int = 0  # 0 for any
-    height: int = 1
-
-
 def read(path: str, size: tuple[int, int] | None) -> Matrix:
     """A file's matrix. `size` helps to tell a table's labels from its values."""
     if not path.lower().endswith((".npy", ".npz", ".mat")):

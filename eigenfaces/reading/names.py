@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigenfaces.core.text import canonical_name
+from eigenfaces.core.text import canonical_name, counted
+from eigenfaces.errors import InputError
 from eigenfaces.reading import words
-from eigenfaces.reading.entries import has_image_suffix
+from eigenfaces.reading.entries import Entry, has_image_suffix
 
 _COPY = re.compile(r"^(?:copy of )+|(?:\s*\(\d+\)|(?: -)? copy(?: \d+)?)+$", re.IGNORECASE)
 _DATED = re.compile(r"(?<=[^\W_])[-_. ]+(?:19|20)\d\d([-_.])[01]\d\1[0-3]\d(?:[-_. T][-_.\d]+)?$")
@@ -97,6 +98,17 @@ def of_label(label: Any) -> str | None:
     if not isinstance(label, str) and str(label) in ("None", "nan", "<NA>", "NaT"):
         return None
     return canonical_name(str(label)) or None
+
+
+def with_labels(entries: list[Entry], labels: Iterable[Any]) -> list[Entry]:
+    """The entries, each with its label as a name."""
+    names = [of_label(label) for label in labels]
+    if len(names) != len(entries):
+        raise InputError(
+            f"There are {counted(len(entries), 'image')} and {counted(len(names), 'label')}. "
+            "Give one label for each image."
+        )
+    return [entry._replace(person=name) for entry, name in zip(entries, names, strict=True)]
 
 
 def _by_pattern(name: str) -> str | None:
