@@ -60,7 +60,7 @@ def train(
     others = None if background is None else reading.background(background, recipe, faces)
     model = training.fit(faces, recipe, background=others)
     namesakes.warn_of_two_names(model, len(faces))
-    return Recognizer(model)
+    return Recognizer(model, data_files=reading.data_files)
 
 
 def load(path: Path, *, lazy: bool = False) -> Recognizer:

@@ -47,12 +47,15 @@ class _NoImagesError(DataError, AttributeError):
 class Recognizer:
     """A trained model. Get one from `train`, `load` or `edit`. Threads may share it."""
 
-    def __init__(self, model: Model, path: Path | None = None) -> None:
+    def __init__(
+        self, model: Model, path: Path | None = None, data_files: Iterable[str] = ()
+    ) -> None:
         if not isinstance(model, Model):
             raise UsageError("Get a Recognizer from eigenfaces.train or eigenfaces.load.")
         self.model = model
         self._path = None if path is None else os.path.realpath(path)
         self._as_saved = model
+        self._data_files = set(data_files)  # No face names a list or a background as its source.
         # Changes take turns. Models are immutable, so a reader just keeps the one it began with.
         self._lock = threading.RLock()
 
@@ -187,6 +190,7 @@ class Recognizer:
         with self._lock:
             cropper, known = _cropper(self.model, detect, enrolling=True), self.model.gallery.faces
             faces = reader.like(cropper, self._completed(data), labels, known).faces
+            self._data_files |= reader.data_files
             if len(faces):
                 self.model = editing.enroll(self.model, faces, refit=refit)
                 namesakes.warn_of_two_names(self.model, len(faces))
@@ -257,6 +261,7 @@ class Recognizer:
                 if background is None
                 else reading.background(background, recipe, model.gallery.faces)
             )
+            self._data_files |= reading.data_files
             self.model = editing.retrain(model, recipe, others, declined=declined)
 
     def info(self) -> Info:
@@ -277,6 +282,7 @@ class Recognizer:
         path : path
         force : bool
             Go on even if that drops faces which only the file has, or the file is no model.
+            An image, or a file that the faces were read from, is never replaced.
 
         Examples
         --------
@@ -286,7 +292,9 @@ class Recognizer:
         path, force = arguments.path("path", path), checked("force", force)
         with self._lock:
             known = self._as_saved if os.path.realpath(path) == self._path else None
-            replaced = storage.save(self.model, path, force=force, known=known)
+            replaced = storage.save(
+                self.model, path, force=force, known=known, inputs=self._data_files
+            )
             self._path, self._as_saved = os.path.realpath(path), self.model
         return dict(Counter(replaced))
 

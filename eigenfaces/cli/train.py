@@ -1,11 +1,9 @@
-import os
 from typing import Any
 
 import click
 
 import eigenfaces
 from eigenfaces.cli import boundary, options, output
-from eigenfaces.errors import InputError
 
 
 @click.command("train", cls=options.Command)
@@ -31,10 +29,6 @@ def command(
       eigenfaces train ./orl
       eigenfaces train ./photos --preset accurate --detect -m family.model
     """
-    from eigenfaces.storage.result_files import is_among
-
-    if os.path.isfile(path) and is_among(path, data):
-        raise InputError(f"{path} is one of the inputs, so it is not overwritten. Change -m.")
     boundary.finish_once_committed()
     recognizer = eigenfaces.train(data, **choices)
     replaced, info = recognizer.save(path, force=force), recognizer.info()

@@ -51,13 +51,13 @@ class Reading:
     # Copies made by `replace` share these, so that only the last read warns of an idle pattern.
     matched_patterns: set[str] = field(default_factory=set)
     more_to_come: bool = False
+    data_files: set[str] = field(default_factory=set)  # as `Survey` finds them
     choose: collecting.Chooser | None = None  # among a photo's rival faces
     blind: bool = False  # for probes, whose names must not help to choose their faces
 
     def finder(self, size: Size | None) -> Finder:
-        matched = self.matched_patterns
-        survey = Survey(patterns_of(self.exclude), self.model_path, matched, self.more_to_come)
-        return Finder(survey, size)
+        shared = self.matched_patterns, self.more_to_come, self.data_files
+        return Finder(Survey(patterns_of(self.exclude), self.model_path, *shared), size)
 
     def for_recipe(self, data: Data, labels: Labels, recipe: Recipe) -> LabelledFaces:
         """Faces to fit a recipe on. With no size in it, the images decide."""
@@ -87,7 +87,12 @@ class Reading:
     def background(self, data: Data, recipe: Recipe, faces: Faces) -> Faces:
         """People to learn a space from. None of `faces` is among them, so `remove` erases all."""
         labels, choose = (None, self.choose) if recipe.supervised else ("background", None)
-        plain = Reading(skip_bad=self.skip_bad, model_path=self.model_path, choose=choose)
+        plain = Reading(
+            skip_bad=self.skip_bad,
+            model_path=self.model_path,
+            data_files=self.data_files,
+            choose=choose,
+        )
         try:
             entries = plain.entries(data, labels, faces.size)
         except InputError as error:

@@ -86,6 +86,8 @@ class Survey:
     model: str | None = None
     matched_patterns: set[str] = field(default_factory=set)
     more_to_come: bool = False  # further data will be read with the same patterns
+    # The archives, lists and matrices that were read, by their full paths.
+    data_files: set[str] = field(default_factory=set)
     passed_over: list[str] = field(default_factory=list)
 
     def excludes(self, path: str) -> bool:

@@ -116,6 +116,7 @@ class Finder:
             moving = has_video_suffix(name) or looks_like_video(head)
             return [Entry(path, Clip(path) if moving else path)]
         os.stat(path)  # A missing file is not a damaged one.
+        self.survey.data_files.add(os.path.abspath(path))
         if name.endswith(_OTHER_ARCHIVES):
             raise InputError(f"{path} is neither zip nor tar. Unpack it and give the folder.")
         if name.endswith(_ARCHIVES):
@@ -136,6 +137,7 @@ class Finder:
         from eigenfaces.reading.matrix_files import Matrix, read
 
         if isinstance(item, _ArrayFiles):
+            self.survey.data_files.update(map(os.path.abspath, item))
             images, labels = (read(path, self.size).values for path in item)
             return matrices.entries_of(item.images, Matrix(images, labels.ravel()), self.size, None)
         if not isinstance(item, np.ndarray):

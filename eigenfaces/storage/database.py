@@ -25,6 +25,8 @@ around_commit: ContextVar[Callable[[], AbstractContextManager[object]]] = Contex
 
 _RETRY_SECONDS = 0.02
 _SILENT_RETRIES = 10  # as long as another program's commit may take
+# With SQLite's usual 2 MB, erased pages reach the disk twice, and the journal is synced often.
+_WRITER_CACHE_KIB = 32 << 10
 _CAUSES = {
     sqlite3.SQLITE_FULL: "the disk is full. Free some space",
     sqlite3.SQLITE_IOERR: "the disk is full or failing. Free some space",
@@ -107,6 +109,7 @@ def _begin_reading(connection: sqlite3.Connection) -> None:
 
 def _begin_writing(connection: sqlite3.Connection) -> None:
     connection.execute("PRAGMA secure_delete = ON")
+    connection.execute(f"PRAGMA cache_size = -{_WRITER_CACHE_KIB}")
     if not _pragma(connection, "page_count"):
         connection.executescript("PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL")
     if is_ours(connection):  # A write-ahead log would keep erased faces.

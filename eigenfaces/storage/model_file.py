@@ -1,7 +1,7 @@
 """Saving and loading models. Every write to a model is one transaction on the file itself."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import Context
 from dataclasses import dataclass, replace
@@ -48,11 +48,17 @@ def opened(path: str, *, write: bool) -> Iterator[Draft]:
 
 
 def save(
-    model: Model, path: str, *, force: bool = False, known: Model | None = None
+    model: Model,
+    path: str,
+    *,
+    force: bool = False,
+    known: Model | None = None,
+    inputs: Iterable[str] = (),
 ) -> list[str] | None:
     """Write a whole model over an earlier one, unless faces would be lost.
 
     `known` is the state that `model` was edited from, whose faces may have been removed on purpose.
+    `inputs` are files that it was made from, apart from its faces' sources.
     Returns the person of each face in the model that was replaced, if there was a readable one.
     """
     copy_blocks(manifest.write(model))
@@ -61,6 +67,7 @@ def save(
             try:
                 return _replace(model, path, force, known)
             except database.UnreadableError as error:
+                _spare_data(path, [*inputs, *model.gallery.faces.sources])
                 _replace_unreadable(model, path, force, error)
                 return None
     except OSError as error:
@@ -112,11 +119,17 @@ def _replace(model: Model, path: str, force: bool, known: Model | None) -> list[
     return earlier.model.gallery.faces.people if earlier else None
 
 
-def _replace_unreadable(model: Model, path: str, force: bool, error: ModelError) -> None:
-    """No transaction can replace such a file, so it gives way to a model that is already whole."""
+def _spare_data(path: str, inputs: list[str]) -> None:
+    """Not even `force` replaces these."""
     with open(path, "rb+") as file:
         if looks_like_image(file.read(SIGNATURE_BYTES)):
-            raise ModelError(f"{path} is an image. Give another file with -m.") from error
+            raise ModelError(f"{path} is an image. Give another file with -m.")
+    if sources.is_among(path, inputs):
+        raise ModelError(f"{path} is one of the inputs, so it is not overwritten. Change -m.")
+
+
+def _replace_unreadable(model: Model, path: str, force: bool, error: ModelError) -> None:
+    """No transaction can replace such a file, so it gives way to a model that is already whole."""
     if not force:
         cause = str(error).rpartition(". ")[0]
         raise ModelError(

@@ -3,12 +3,11 @@
 import os
 import re
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 
 from eigenfaces.errors import InputError, UsageError
 from eigenfaces.reading.entries import looks_like_image
 from eigenfaces.storage import privacy
-from eigenfaces.storage.sources import ROW_OF_FILE
+from eigenfaces.storage.sources import is_among
 
 # Pictures carry this in their metadata, so that a later run may replace them and nothing else.
 MARK = "Drawn by eigenfaces"
@@ -65,12 +64,3 @@ def _may_hold_faces(path: str, head: bytes) -> bool:
 
 def _first_name(content: bytes) -> bytes:
     return next(_FIRST_NAME.finditer(content))[1]
-
-
-def is_among(path: str, inputs: Iterable[str]) -> bool:
-    target = os.stat(path)
-    for each in {ROW_OF_FILE.sub("", source) for source in inputs}:
-        with suppress(OSError, ValueError):
-            if os.path.samestat(os.stat(each), target):
-                return True
-    return False

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import groupby
 from pathlib import PurePath
 from typing import NamedTuple, TypeAlias
@@ -16,7 +18,7 @@ from eigenfaces.model.model import Model
 # Sources are kept as typed. Each run of faces has the folder that they start from, if relative.
 Folders: TypeAlias = list[tuple[str | None, int]]
 
-ROW_OF_FILE = re.compile(r"\[\d+\]$")
+_ROW_OF_FILE = re.compile(r"\[\d+\]$")
 _IN_MEMORY = re.compile(r"\w+(\[\d+\])+")  # such as array[3]
 
 
@@ -47,7 +49,8 @@ def folders_of(faces: Faces, earlier: Saved | None) -> Folders:
 def check_nothing_lost(path: str, earlier: Saved, model: Model) -> None:
     """Refuse to replace `earlier` if that drops enrolled faces, or the last copy of any."""
     old, folders = earlier.model.gallery, earlier.folder_of_each()
-    dropped = ~np.isin(old.faces.digests, model.gallery.faces.digests)
+    kept = set(model.gallery.faces.digests.tolist())
+    dropped = np.array([digest not in kept for digest in old.faces.digests.tolist()])
 
     def locate(at: int) -> str | None:
         return _locate(old.faces.sources[at], folders[at], path)
@@ -74,13 +77,35 @@ def check_nothing_lost(path: str, earlier: Saved, model: Model) -> None:
     )
 
 
+def is_among(path: str, sources: Iterable[str]) -> bool:
+    """Whether the file at `path` is one of the sources, or the archive or matrix that holds one.
+
+    A source that is not found from the current folder may have been typed in any above the file.
+    """
+    target, above = os.stat(path), PurePath(os.path.abspath(path)).parents
+    files: set[PurePath] = set()
+    for holders in map(_holders, sources):
+        found = next(filter(os.path.isfile, holders), None)
+        files.update([found] if found else (start / each for start in above for each in holders))
+    for file in files:
+        with suppress(OSError, ValueError):
+            if os.path.samestat(os.stat(file), target):
+                return True
+    return False
+
+
+def _holders(source: str) -> list[PurePath]:
+    """The paths that may be the file which a source lies in."""
+    file = PurePath(_ROW_OF_FILE.sub("", source))
+    return [file, *file.parents]
+
+
 def _locate(source: str, folder: str | None, model_path: str) -> str | None:
     """A source's full path, if its image, archive or matrix is still there."""
     # A folder that is no more has probably been moved, along with the model.
     starts = [folder] if folder and os.path.isdir(folder) else ["", os.path.dirname(model_path)]
     for start in starts:
         path = os.path.join(start, source)
-        file = PurePath(ROW_OF_FILE.sub("", path))
-        if os.path.isfile(path) or any(map(os.path.isfile, (file, *file.parents))):
+        if os.path.isfile(path) or any(map(os.path.isfile, _holders(path))):
             return os.path.normcase(os.path.realpath(path))
     return None

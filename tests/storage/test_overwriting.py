@@ -56,6 +56,51 @@ def test_no_result_replaces_a_list_or_an_archive(name):
         result_files.write(name, b"recipe,split\npca,1\n")
 
 
+@pytest.mark.parametrize("name", ["set.mat", "set.npz", "set.zip", "set.csv"])
+@pytest.mark.parametrize("role", ["train", "enroll", "background", "retrain"])
+def test_no_model_replaces_what_it_was_made_from(monkeypatch, name, role):
+    write_data(name)
+    before, others = Path(name).read_bytes(), made_up(seed=1)
+    if role == "train":
+        recognizer = eigenfaces.train(name)
+    else:
+        recognizer = eigenfaces.train(*others, background=name if role == "background" else None)
+    if role == "enroll":
+        recognizer.enroll(name)
+    elif role == "retrain":
+        recognizer.retrain(background=name)
+    go_elsewhere(monkeypatch)
+    for force in (False, True):
+        with pytest.raises(ModelError, match="one of the inputs"):
+            recognizer.save(f"../{name}", force=force)
+    assert Path("..", name).read_bytes() == before
+
+
+def test_no_model_replaces_its_file_of_labels():
+    images, names = made_up()
+    np.save("images.npy", images)
+    np.save("labels.npy", names)
+    arguments = "train", "images.npy", "labels.npy", "-m", "labels.npy", "--force"
+    assert "one of the inputs" in refusal(*arguments)
+
+
+@pytest.mark.parametrize("name", ["set.npz", "set.zip"])
+def test_a_loaded_model_spares_the_file_that_its_faces_lie_in(monkeypatch, name):
+    write_data(name)
+    run("train", name)
+    go_elsewhere(monkeypatch)
+    with pytest.raises(ModelError, match="one of the inputs"):
+        eigenfaces.load(f"../{MODEL}").save(f"../{name}", force=True)
+
+
+def test_force_replaces_another_file_that_is_named_as_the_data():
+    write_data("set.zip")
+    os.mkdir("models")
+    shutil.copy("set.zip", "models")
+    eigenfaces.train("set.zip").save("models/set.zip", force=True)
+    assert eigenfaces.describe("models/set.zip").people == 6
+
+
 def test_a_result_replaces_an_earlier_one():
     for content in (b"", b"recipe,split\npca,1\npca,2\n", b"recipe,split\nlda,1\n"):
         result_files.write("scores.csv", content)

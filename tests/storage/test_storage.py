@@ -26,6 +26,7 @@ def halt(connection):
     time.sleep(600)
 
 database._commit = halt
+database._WRITER_CACHE_KIB = 2000  # so that a small model reaches the file before the commit
 main()
 """
 
