@@ -43,6 +43,7 @@ def several(value: Any) -> list[Any]:
 def reading(options: dict[str, Any], model_path: str | None = None) -> "Reading":
     """Take the reading options out of `options`."""
     from eigenfaces.faces.labelled import Reading  # Probes need no labelling.
+    from eigenfaces.model.albums import differ
     from eigenfaces.model.subjects import subject
 
     pattern = options.pop("label_pattern", None)
@@ -55,6 +56,7 @@ def reading(options: dict[str, Any], model_path: str | None = None) -> "Reading"
         keep_duplicates=checked("keep_duplicates", options.pop("keep_duplicates", False)),
         model_path=model_path,
         choose=subject,
+        differ=differ,
     )
 
 

@@ -17,6 +17,7 @@ from eigenfaces.reading.entries import Entry, RowSize, Survey, patterns_of
 from eigenfaces.reading.finder import Data, Finder, Labels
 from eigenfaces.reading.images import Size
 from eigenfaces.reading.labelling import labelled
+from eigenfaces.reading.layouts import Differ
 from eigenfaces.reading.matrices import NotPixelsError
 
 
@@ -53,6 +54,7 @@ class Reading:
     more_to_come: bool = False
     data_files: set[str] = field(default_factory=set)  # as `Survey` finds them
     choose: collecting.Chooser | None = None  # among a photo's rival faces
+    differ: Differ | None = None  # tells people's folders from albums
     blind: bool = False  # for probes, whose names must not help to choose their faces
 
     def finder(self, size: Size | None) -> Finder:
@@ -92,6 +94,7 @@ class Reading:
             model_path=self.model_path,
             data_files=self.data_files,
             choose=choose,
+            differ=self.differ,
         )
         try:
             entries = plain.entries(data, labels, faces.size)
@@ -111,7 +114,7 @@ class Reading:
     ) -> list[Entry]:
         """The images with their people, not yet decoded."""
         labels = str(labels) if isinstance(labels, np.str_) else labels
-        return labelled(self.finder(size), data, labels, self.label_pattern, known)
+        return labelled(self.finder(size), data, labels, self.label_pattern, known, self.differ)
 
     def load(
         self, entries: list[Entry], cropper: Cropper | None, known: Faces | None = None

@@ -145,7 +145,7 @@ class Finder:
         if matrices.is_one_image(item, self.size, count):
             return [Entry(f"array[{index}]", item)]
         entries = matrices.entries_of("array", Matrix(item), self.size, count)
-        return [entries[0]._replace(source=f"array[{index}]")] if item.ndim == 1 else entries
+        return [entries[0]._replace(source=f"array[{index}]")] if len(entries) == 1 else entries
 
     def _open_table(self, table: Any) -> list[Entry]:
         from eigenfaces.reading import lists, matrices, matrix_files
