@@ -7,13 +7,13 @@ from eigenfaces.core.progress import log
 from eigenfaces.core.recipe import checked
 from eigenfaces.core.text import some_of
 from eigenfaces.errors import UsageError
-from eigenfaces.evaluation import protocols, splits
+from eigenfaces.evaluation import protocols, saved_splits, splits
 from eigenfaces.evaluation.findings import Findings
 from eigenfaces.evaluation.recipes import compared_recipes
 from eigenfaces.faces.labelled import Reading
 from eigenfaces.model.model import Model
 from eigenfaces.reading.finder import Data, Labels, Path
-from eigenfaces.report import scores
+from eigenfaces.report import score_files, scores
 from eigenfaces.storage import result_files
 
 
@@ -45,7 +45,7 @@ class Evaluation(Findings):
         """
         if not self.plans:
             raise UsageError("The list in `pairs` is its own split, so there is none to save.")
-        self._write(path, splits.as_json(self.plans, self.faces).encode())
+        self._write(path, saved_splits.as_json(self.plans, self.faces).encode())
 
     def write_scores(self, path: Path) -> None:
         """Save each distance from a probe to a person, or within a pair.
@@ -56,7 +56,7 @@ class Evaluation(Findings):
             A `.csv` or `.npz` file.
         """
         suffix = result_files.suffix_of(arguments.path("path", path), ("csv", "npz"))
-        self._write(path, scores.exported(self, suffix))
+        self._write(path, score_files.exported(self, suffix))
 
     def write_curve(self, kind: str, path: Path) -> None:
         """Save a chart with a curve for each result.

@@ -10,15 +10,14 @@ from eigenfaces.core.arrays import Mask
 from eigenfaces.core.text import natural_key
 from eigenfaces.errors import DataError, InputError, UsageError
 from eigenfaces.evaluation.splits import Plan
-from eigenfaces.faces.face_set import Faces
 from eigenfaces.reading import matrix_files
 from eigenfaces.reading.entries import Entry, is_clutter
 
 _KEYS = ("trainIdx", "testIdx")
 
 
-def plan(split: Any, rows: list[Entry], faces: Faces) -> Plan:
-    """`rows` are all the images as they were given, and `faces` what is left of them."""
+def plan(split: Any, rows: list[Entry], files: list[str]) -> Plan:
+    """`rows` are all the images as they were given, and `files` the sources of the faces left."""
     places = {entry.source: at for at, entry in enumerate(rows)}
     if len(places) < len(rows):
         raise UsageError("With indices as `split`, give one array, or each file once.")
@@ -26,7 +25,7 @@ def plan(split: Any, rows: list[Entry], faces: Faces) -> Plan:
     train, test = np.array(masks).swapaxes(0, 1)
     if (both := np.argwhere(train & test)).size:
         raise DataError(f"{name} trains and tests on {rows[both[0, 1]].source}. Keep them apart.")
-    kept = [places[source] for source in faces.sources]
+    kept = [places[file] for file in files]
     times = Counter(dict(zip(places, test.sum(axis=0).tolist(), strict=True)))
     return Plan(name, test[:, kept] - 1, ~(train | test)[:, kept], times_tested=times)
 

@@ -1,9 +1,8 @@
 """Lists of pairs as LFW writes them: `name n m` for one person, `name n other m` for two."""
 
-import csv
 import re
 from collections.abc import Iterator
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from eigenfaces.core.arrays import Integers, Mask
 from eigenfaces.core.text import canonical_name, counted, some_of
 from eigenfaces.errors import InputError
+from eigenfaces.reading import lists
 from eigenfaces.reading.entries import Entry
 
 _LFW_FOLDS = 10
@@ -57,8 +57,8 @@ def _parsed(path: str) -> tuple[list[int], list[tuple[Photo, Photo]], list[str]]
     """The numbers on the line of counts, the pairs, and the column of folds if there is one."""
     counts, pairs, folds = [], [], []
     headings: list[str] = []
-    for line, row in enumerate(_rows(path), 1):
-        cells = dict(enumerate(map(str.strip, row)))
+    for line, row in lists.read_rows(path):
+        cells = dict(enumerate(row if len(row) > 1 else row[0].split()))
         fold = [cells.pop(at, "") for at, name in enumerate(headings) if _FOLD_HEADING.match(name)]
         spare = {at for at, name in enumerate(headings) if _SPARE_HEADING.match(name)}
         values = [cell for at, cell in cells.items() if cell and at not in spare]
@@ -79,18 +79,6 @@ def _parsed(path: str) -> tuple[list[int], list[tuple[Photo, Photo]], list[str]]
                     "it. A further column needs a heading row that calls it 'fold' or 'same'."
                 )
     return counts, pairs, folds
-
-
-def _rows(path: str) -> list[list[str]]:
-    try:
-        text = Path(path).read_text(encoding="utf-8-sig")
-        if not (separator := next((each for each in "\t;," if each in text), None)):
-            return [line.split() for line in text.splitlines()]
-        return list(csv.reader(text.splitlines(), delimiter=separator, skipinitialspace=True))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from error
-    except (UnicodeError, csv.Error) as error:
-        raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
 
 
 def _key(name: str) -> str:

@@ -3,15 +3,17 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import PurePath
 from typing import Any
+
+import numpy as np
 
 from eigenfaces.core.progress import log
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.text import canonical_name, counted, some_of
 from eigenfaces.errors import DataError
-from eigenfaces.evaluation import index_splits, pair_lists, pairs, runner, splits
+from eigenfaces.evaluation import index_splits, pair_lists, pairs, runner, saved_splits, splits
 from eigenfaces.evaluation.findings import Findings
 from eigenfaces.evaluation.results import Result
 from eigenfaces.evaluation.splits import Plan
@@ -20,7 +22,7 @@ from eigenfaces.faces.face_set import Faces
 from eigenfaces.faces.labelled import Reading, cropper_for, cropper_of
 from eigenfaces.faces.rows import suited
 from eigenfaces.model.model import Model
-from eigenfaces.reading.entries import Entry, RowSize, looks_like_image
+from eigenfaces.reading.entries import Clip, Entry, RowSize, looks_like_image
 from eigenfaces.reading.finder import Data, Labels
 
 
@@ -39,18 +41,21 @@ def on_splits(
     entries = reading.images_or_rows(data, labels, recipe)
     cropper = cropper_for(recipe, entries)
     faces, undetected = replace(reading, blind=True).load(entries, cropper)
+    clips = {entry.source for entry in entries if isinstance(entry.content, Clip)}
+    files = [clip if (clip := each.rpartition("[")[0]) in clips else each for each in faces.sources]
+    shots = np.cumsum([0] + [a != b or a not in clips for a, b in pairwise(files)])
     plans = []
     for split in wanted:
         if splits.is_rule(split):
-            plans.append(splits.by_rule(faces, split, repeats, strangers, recipe.seed))
+            plans.append(splits.by_rule(faces, shots, split, repeats, strangers, recipe.seed))
         elif isinstance(split, str) and split.lower().endswith(".json"):
-            plans += splits.from_json(split, faces)
+            plans += saved_splits.from_json(split, faces)
         else:
             # Indices count the images as they were given, which labelling may have sorted.
             given = reading.finder(cropper.size if cropper else None).probes(data)
             order = {entry.source: at for at, entry in enumerate(given)}
             rows = sorted(entries, key=lambda entry: order.get(entry.source, len(order)))
-            plans.append(index_splits.plan(split, rows, faces))
+            plans.append(index_splits.plan(split, rows, files))
     others = _background(reading, background, recipes, faces)
     return _identified(faces, [replace(p, background=others) for p in plans], recipes, undetected)
 

@@ -1,13 +1,11 @@
 """Which faces train and which are probes."""
 
-import json
 import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,23 +102,28 @@ def _listed(text: str) -> list[str]:
     return names
 
 
-def by_rule(faces: Faces, split: str, repeats: int | None, strangers: float, seed: int) -> Plan:
+def by_rule(
+    faces: Faces, shots: Integers, split: str, repeats: int | None, strangers: float, seed: int
+) -> Plan:
+    """Faces with one number in `shots`, such as a clip's frames, stay together as one image."""
     kind, _, digits = split.partition(":")
     number = int(digits or 0)
-    counts = np.bincount(faces.labels)
+    owners = faces.labels[np.unique(shots, return_index=True)[1]]
+    counts = np.bincount(owners)
     generator = np.random.default_rng(seed)
     rounds, absent = [], []
     for _ in range(repeats or 1):
         shuffled = kind in ("random", "kfold")
-        folds = _folds(faces.labels, kind, number, generator if shuffled else None)
+        folds = _folds(owners, kind, number, generator if shuffled else None)[shots]
         outsiders = np.isin(faces.labels, _strangers(len(counts), strangers, generator))
         # A stranger's images are all probes, each of them once. No fold loses its own.
         spread = np.cumsum(outsiders) % max(1, folds.max() + 1)
         rounds.append(np.where(outsiders & (folds < 0), spread, folds))
         absent.append(outsiders)
     if not (folds >= 0).any():
+        clips = " A clip counts as one image." * (len(owners) < len(faces))
         raise DataError(
-            f"With `split` {split}, nobody has an image left to test. "
+            f"With `split` {split}, nobody has an image left to test.{clips} "
             "Train on fewer images a person, or give `test`."
         )
     if kind == "half" and len(set((counts + 1) // 2)) == 1:
@@ -160,44 +163,3 @@ def _strangers(people: int, share: float, generator: np.random.Generator) -> Int
     if (count := max(1, round(share * people))) >= people:
         raise DataError(f"`strangers` {share:g} leaves nobody in the gallery. Lower it.")
     return generator.permutation(people)[:count]
-
-
-def as_json(plans: list[Plan], faces: Faces) -> str:
-    """The splits by file name, so that they can be repeated here or elsewhere."""
-    shared = {"images": faces.short_sources, "people": faces.people}
-    records = []
-    for plan in plans:
-        rounds = zip(plan.rounds.tolist(), plan.absent.tolist(), strict=True)
-        repeats = [{"probe_in_fold": folds, "stranger": absent} for folds, absent in rounds]
-        records.append({"split": plan.name, **shared, "repeats": repeats})
-    return json.dumps(records if len(records) > 1 else records[0]) + "\n"
-
-
-def from_json(path: str, faces: Faces) -> list[Plan]:
-    try:
-        saved = json.loads(Path(path).read_bytes())
-        if isinstance(saved, list) and saved:
-            return [_plan_of(each, each["split"], path, faces) for each in saved]
-        return [_plan_of(saved, path, path, faces)]
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from error
-    except (ValueError, LookupError, TypeError) as error:
-        raise InputError(
-            f"{path} is not a split file ({error}). Give one that an evaluation saved."
-        ) from error
-
-
-def _plan_of(record: Any, name: str, path: str, faces: Faces) -> Plan:
-    places = {image: place for place, image in enumerate(record["images"])}
-    rounds = np.array([each["probe_in_fold"] for each in record["repeats"]], np.intp)
-    absent = np.array([each["stranger"] for each in record["repeats"]], bool)
-    if not rounds.shape[1:] == absent.shape[1:] == (len(places),):
-        raise ValueError("its lists differ in length")
-    if not 0 <= rounds.max() < len(places):
-        raise ValueError("its folds are out of range")
-    images = faces.short_sources
-    if odd := places.keys() ^ set(images):
-        raise InputError(f"{path} was made for other images: only one side has {min(odd)}.")
-    order = [places[image] for image in images]
-    untested = len(faces.names) - len(set(faces.labels[(rounds[:, order] >= 0).any(axis=0)]))
-    return Plan(name, rounds[:, order], absent[:, order], int(rounds.max()) + 1, untested)

@@ -42,7 +42,7 @@ _Row = tuple[int, list[str]]  # the line's number, and its cells
 
 def read(path: str, need_people: bool = False) -> list[Entry]:
     """The listed images, with paths relative to the list, and their people if that is clear."""
-    table, folder = _rows(path), os.path.dirname(path)
+    table, folder = read_rows(path), os.path.dirname(path)
     return _entries(path, folder, _without_titles(folder, table), need_people) if table else []
 
 
@@ -93,12 +93,14 @@ def _entries(name: str, folder: str, table: list[_Row], need_people: bool) -> li
     return [Entry(path, path, _person(person, path)) for path, person in named]
 
 
-def _rows(path: str) -> list[_Row]:
+def read_rows(path: str) -> list[_Row]:
     """The rows that hold anything, split by the separator that splits the most of them."""
     try:
         text = Path(path).read_text(encoding="utf-8-sig")
         if "\0" in text:
             raise UnicodeError  # It is UTF-16.
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from error
     except UnicodeError as error:
         raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
     readings = []

@@ -1,19 +1,14 @@
 """An evaluation as tables, for the terminal and the page alike."""
 
-import io
 from collections import ChainMap
-from collections.abc import Iterable, Sequence
-from typing import Any
-
-import numpy as np
+from collections.abc import Sequence
 
 from eigenfaces.core.text import counted
 from eigenfaces.evaluation.findings import Findings
 from eigenfaces.evaluation.metrics import Curve
 from eigenfaces.evaluation.pairs import PairResult
 from eigenfaces.evaluation.results import FALSE_ACCEPT_RATES, Measures, Result
-from eigenfaces.evaluation.trials import joined
-from eigenfaces.report.tables import Table, as_csv, distance, percent
+from eigenfaces.report.tables import Table, distance, percent
 
 _RATES = [f"at {rate * 100:g}%" for rate in FALSE_ACCEPT_RATES]
 _SPLIT_NAMES = {
@@ -161,32 +156,3 @@ def mistakes(result: Result | PairResult, most: int | None = None) -> Table:
 def _more(count: int, most: int | None) -> str:
     left = count - (most or count)
     return f"... and {left:,} more; --format json has them all." if left > 0 else ""
-
-
-def exported(findings: Findings, suffix: str) -> bytes:
-    """Each distance from a probe to a person, or within a pair, as `csv` or `npz`."""
-    arrays: dict[str, Any]
-    if results := findings.identifications:
-        faces = findings.faces
-        split, face, person, distances = joined(each.comparisons for each in results)
-        recipe = np.repeat(np.arange(len(results)), [len(r.comparisons.face) for r in results])
-        arrays = {"recipe": recipe, "split": split, "probe": face, "claimed": person}
-        arrays |= {"genuine": faces.labels[face] == person, "distance": distances}
-        names = [each.name for each in results]
-        headings = ["recipe", "split", "probe", "person", "claimed", "genuine", "distance"]
-        columns = [each.tolist() for each in arrays.values() if suffix == "csv"]
-        rows: Iterable[list[Any]] = (
-            [names[r], s, faces.sources[f], faces.people[f], faces.names[p], int(g), d]
-            for r, s, f, p, g, d in zip(*columns, strict=True)
-        )
-        arrays |= {"recipes": names, "probes": faces.sources, "people": faces.names}
-    else:
-        paired = (each for each in findings.results if isinstance(each, PairResult))
-        listed = [{"recipe": each.name} | pair for each in paired for pair in each.listed()]
-        headings, rows = list(listed[0]), (list(pair.values()) for pair in listed)
-        arrays = {name: [pair[name] for pair in listed] for name in headings}
-        arrays["distance"] = np.array(arrays["distance"], float)
-    if suffix == "csv":
-        return as_csv(headings, rows).encode()
-    np.savez(buffer := io.BytesIO(), **arrays)
-    return buffer.getvalue()

@@ -15,7 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import eigenfaces
-from eigenfaces.evaluation import metrics, splits
+from eigenfaces.evaluation import metrics, saved_splits
 from eigenfaces.report.tables import Table
 from support import made_up, record, refusal, run, write_set
 
@@ -146,7 +146,7 @@ def test_split_files_name_images_on_several_drives(monkeypatch):
     evaluation = eigenfaces.evaluate(IMAGES[:4], list("aabb"))
     monkeypatch.setattr("eigenfaces.faces.face_set.PurePath", PureWindowsPath)
     faces = replace(evaluation.faces, sources=[r"C:\a\1", r"C:\a\2", r"D:\b\1", r"D:\b\2"])
-    saved = json.loads(splits.as_json(evaluation.plans, faces))
+    saved = json.loads(saved_splits.as_json(evaluation.plans, faces))
     assert saved["images"] == ["C:/a/1", "C:/a/2", "D:/b/1", "D:/b/2"]
 
 
