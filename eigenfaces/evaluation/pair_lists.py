@@ -71,7 +71,7 @@ def _parsed(path: str) -> tuple[list[int], list[tuple[Photo, Photo]], list[str]]
                 folds += [each.zfill(9) for each in fold[:1]]  # so that 2 sorts before 10
             case [_] | [_, _] if not pairs and all(map(str.isdecimal, values)):
                 counts = list(map(int, fold + values))
-            case _ if not (pairs or headings) and not any(map(str.isdecimal, values)):
+            case _ if not pairs and not any(map(str.isdecimal, values)):  # or a title above them
                 headings = [cells[0] or "index", *list(cells.values())[1:]]
             case _:
                 raise InputError(

@@ -188,10 +188,11 @@ def _person_column(
             "that holds the separator, or add a heading row with `path` and `person`."
         )
     others = [at for at in others if not any(map(has_image_suffix, columns[at]))]
-    if others and len(headings) <= 2:
+    titles = [" ".join(re.findall(r"[^\W_]+", heading.lower())) for heading in headings]
+    about_images = len(titles) == 2 and _ABOUT_IMAGE.fullmatch(titles[1 - image])
+    if others and len(titles) <= 2 and not about_images:
         return others[0]
     others = [at for at in others if any(columns[at])]
-    titles = {at: " ".join(re.findall(r"[^\W_]+", headings[at].lower())) for at in others}
     if exact := [at for at in others if titles[at] == "person"]:
         return exact[0]
     likely = [at for at in others if not _is_about_images(titles[at], columns[at])]

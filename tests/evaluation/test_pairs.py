@@ -70,6 +70,7 @@ def test_distances_and_measures_agree_with_scikit_learn(official):
         ["\ufeff4,6,,\r", *(",".join(padded(cells)) + "\r" for _, cells in listed()), ",,,"],
         ["name,imagenum1,imagenum2,", *(",".join(padded(cells)) for _, cells in listed())],
         ["4;6", "a;n;b;m", *(";".join(f'"{c}"' for c in cells) for _, cells in listed())],
+        ["My pairs", "", "a;n;b;m", *(";".join(cells) for _, cells in listed())],
         [
             ",name1,n1,name2,n2,same,Fold",
             *(

@@ -1,5 +1,6 @@
 """Where names cannot tell albums from people, the faces do."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,8 @@ import eigenfaces
 from eigenfaces.errors import InputError
 from support import refusal
 
+NESTED = ["set/{a}/{n}.png", "set/{a}_{n}.png", "set/{a}/cam{n}/1.png"]
+
 
 def write(layout, albums):
     """`{a}` is an album's name, and `{n}` counts its images."""
@@ -19,6 +22,23 @@ def write(layout, albums):
             path = Path(layout.format(a=name, n=n))
             path.parent.mkdir(parents=True, exist_ok=True)
             Image.fromarray(face).save(path)
+
+
+@pytest.mark.parametrize("layout", NESTED)
+@pytest.mark.parametrize("groups", [("east", "west"), ("North_Campus", "South_Campus")])
+def test_groups_of_people_stop_and_offer_the_people(people, layout, groups):
+    names = ["ann", "bob", "cy", "di"]
+    write(layout, {f"{groups[at // 2]}/{name}": people[at] for at, name in enumerate(names)})
+    for data in ("set", shutil.make_archive("set", "zip", ".", "set")):
+        pattern = re.search(r'ann, bob, cy.*?--label-pattern "(.+?)"', refusal("train", data))[1]
+        assert eigenfaces.read_faces(data, label_pattern=pattern)[1] == [*np.repeat(names, 6)]
+
+
+@pytest.mark.parametrize("layout", NESTED)
+def test_people_with_albums_are_the_people(people, layout):
+    albums = ["ann/rome", "ann/oslo", "bob/kiev", "bob/lima"]
+    write(layout, dict(zip(albums, people[:2].reshape(4, 3, 112, 92), strict=True)))
+    assert eigenfaces.read_faces("set")[1] == ["ann"] * 6 + ["bob"] * 6
 
 
 @pytest.mark.parametrize("layout", ["set/{a}/{n}.png", "set/{a}_{n}.png", "set/{a}.png"])

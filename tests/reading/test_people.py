@@ -300,6 +300,14 @@ def test_two_columns_of_people_stop_only_what_needs_people(faces, heading):
     assert eigenfaces.read_faces("set.csv")[1] == PEOPLE
 
 
+@pytest.mark.parametrize("heading", ["date", "Split", "session_id"])
+def test_a_lone_column_about_the_images_names_nobody(faces, heading):
+    write_list(faces, f"path,{heading}", "{path},{g}")
+    assert f"names the people: {heading} (0, 1)" in refusal("train", "set.csv")
+    write_list(faces, "class,path", "{p},{path}")
+    assert eigenfaces.read_faces("set.csv")[1] == PEOPLE
+
+
 @pytest.mark.parametrize("info", ["", ";", ";name=Jo, age={k}", ";shot {i}"])
 def test_opencvs_third_column_is_information(faces, info):
     write_list(faces, "", "{path};00{k}" + info)
