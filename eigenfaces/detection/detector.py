@@ -12,6 +12,7 @@ from PIL import Image
 from eigenfaces.core.arrays import Floats
 from eigenfaces.detection import scanning
 from eigenfaces.detection.pyramid import Pyramid
+from eigenfaces.detection.scanning import Candidates
 
 # The least side that a large JPEG is decoded at.
 DETAIL = 1200
@@ -19,10 +20,10 @@ DEFAULT_SIZE = (64, 64)
 
 # A larger photo is searched at this many pixels, which bounds the time.
 _SEARCHED_PIXELS = 1600 * 1200
-# A face as large as the image needs the first score. A smaller one has more places to turn up by
-# chance, and needs the second more for each halving. Tuned on held-out LFW people, and on
-# scikit-image's sample pictures.
-_LEAST_SCORE, _SCORE_PER_HALVING, _MOST_HALVINGS = 0.65, 0.28, 3
+# A face as large as the image needs this score in the end. A smaller one has more places to turn up
+# by chance, and needs more for each halving: in the scan, and then at each closer look. Tuned on
+# LFW people outside the test set, and on scikit-image's sample pictures.
+_LEAST_SCORE, _SCORES_PER_HALVING, _MOST_HALVINGS = 0.65, (0.04, 0.05, 0.1, 0.15, 0.28), 3
 
 
 class Box(NamedTuple):
@@ -66,24 +67,44 @@ FUNNELED = Detection(125, 125, 113, 0, 0)
 
 def detect(grey: Image.Image) -> list[Detection]:
     """The faces in an image of mode L, with the main one, large and central, first."""
-    shrinking = max(1, math.sqrt(grey.width * grey.height / _SEARCHED_PIXELS))
-    size = math.ceil(grey.width / shrinking), math.ceil(grey.height / shrinking)
-    pyramid = Pyramid(grey.resize(size, Image.Resampling.BOX))
+    return detect_all([grey])[0]
+
+
+def detect_all(greys: list[Image.Image]) -> list[list[Detection]]:
+    """As `detect` for each image. Several small ones together take less time."""
+    shrinkings = [max(1, math.sqrt(math.prod(grey.size) / _SEARCHED_PIXELS)) for grey in greys]
+    searched = [
+        grey.resize((math.ceil(grey.width / by), math.ceil(grey.height / by)), Image.Resampling.BOX)
+        for grey, by in zip(greys, shrinkings, strict=True)
+    ]
+    found = _found(searched)
+    faces: list[list[Detection]] = [[] for _ in greys]
+    for photo, pose, score in zip(*found.only(np.argsort(-found.scores)), strict=True):
+        centre, axis = (pose * shrinkings[photo]).tolist()
+        face = Detection(centre.real, centre.imag, *cmath.polar(axis), float(score))
+        if not any(_overlap(face, better) for better in faces[photo]):
+            faces[photo].append(face)
+    for grey, each in zip(greys, faces, strict=True):
+        each.sort(key=lambda face: -face.prominence(grey.size))
+    return faces
+
+
+def _found(greys: list[Image.Image]) -> Candidates:
+    """The candidates that pass every stage."""
+    pyramid, spans = Pyramid(greys), np.sqrt([math.prod(grey.size) for grey in greys])
+
+    def handicapped(found: Candidates, look: int) -> Candidates:
+        halvings = np.log2(spans[found.photos] / abs(found.poses[:, 1])).clip(0, _MOST_HALVINGS)
+        return found._replace(scores=found.scores - _SCORES_PER_HALVING[look] * halvings)
+
     scan, *stages = _learned()
-    poses = scanning.candidates(pyramid, scan)
+    found = handicapped(scanning.candidates(pyramid, scan), 0)
+    found = found.only(found.scores > 0)
     steps = list(zip(stages, scanning.CUTS, strict=True))
     # A stage scores a pose before correcting it, so the last one takes a second look.
-    for stage, cut in *steps, steps[-1]:
-        poses, scores = scanning.refined(pyramid, poses, stage, cut)
-    halvings = np.log2(math.sqrt(math.prod(size)) / abs(poses[:, 1])).clip(0, _MOST_HALVINGS)
-    scores = scores - _LEAST_SCORE - _SCORE_PER_HALVING * halvings
-    faces: list[Detection] = []
-    for best in np.argsort(-scores)[: np.count_nonzero(scores > 0)]:
-        centre, axis = (poses[best] * shrinking).tolist()
-        face = Detection(centre.real, centre.imag, *cmath.polar(axis), float(scores[best]))
-        if not any(_overlap(face, better) for better in faces):
-            faces.append(face)
-    return sorted(faces, key=lambda face: -face.prominence(grey.size))
+    for look, step in enumerate([*steps, steps[-1]], 1):
+        found = scanning.distinct(handicapped(scanning.refined(pyramid, found, *step), look))
+    return found._replace(scores=found.scores - _LEAST_SCORE).only(found.scores > _LEAST_SCORE)
 
 
 def _overlap(first: Detection, second: Detection) -> bool:

@@ -11,7 +11,7 @@ from eigenfaces.core.arrays import Array, Floats, Integers, Pixels
 
 CELL = 4  # pixels
 DIRECTIONS = 8
-_STEEPEST = 127  # grey levels over two pixels
+_STEEPEST = np.int16(127)  # grey levels over two pixels
 # Added to a neighbourhood's strength, so that the noise in flat areas stays faint.
 _FAINT = 8.0
 _RING = ((0, 0), (0, 2), (0, 4), (2, 4), (4, 4), (4, 2), (4, 0), (2, 0))
@@ -25,27 +25,34 @@ def pixels_for(cells: int) -> int:
 
 def gradients(images: Pixels) -> Floats:
     """(directions, n, rows, columns): histograms of oriented gradients (Dalal and Triggs 2005)."""
-    grey = images.astype(np.int16)
-    across = (grey[:, 1:-1, 2:] - grey[:, 1:-1, :-2]).clip(-_STEEPEST, _STEEPEST) + _STEEPEST
-    down = (grey[:, 2:, 1:-1] - grey[:, :-2, 1:-1]).clip(-_STEEPEST, _STEEPEST) + _STEEPEST
-    codes = down.view(np.uint16) * (2 * _STEEPEST + 1) + across.view(np.uint16)
-    count, rows, columns = len(codes), codes.shape[1] // CELL, codes.shape[2] // CELL
-    # With the place within a block first, one product shares each block among its four corners.
-    blocks = codes.reshape(count, rows, CELL, columns, CELL).transpose(2, 4, 0, 1, 3)
-    votes, shares = _tables()
-    pooled = shares @ votes.take(blocks, axis=0).reshape(CELL * CELL, -1)
-    a, b, c, d = pooled.reshape(4, count, rows, columns, DIRECTIONS)
-    cells = a[:, :-1, :-1] + b[:, :-1, 1:] + c[:, 1:, :-1] + d[:, 1:, 1:]
-    return np.ascontiguousarray(cells.transpose(3, 0, 1, 2))
+    count, height, width = images.shape
+    # Flat arrays are quicker. What runs over an image's edge is dropped.
+    grey = np.zeros(images.size + 2 * width + 1, np.int16)
+    grey[: images.size] = images.ravel()
+    across = (grey[width + 2 : 1 - width] - grey[width : -width - 1]).clip(-_STEEPEST, _STEEPEST)
+    down = (grey[2 * width + 1 :] - grey[1 : -2 * width]).clip(-_STEEPEST, _STEEPEST)
+    codes = (down * (2 * _STEEPEST + 1) + across + _STEEPEST * (2 * _STEEPEST + 2)).view(np.uint16)
+    codes = codes.reshape(images.shape)[:, :-2, :-2]
+    rows, columns = height // CELL, width // CELL
+    votes, downwards, sideways = _tables()
+    shares = downwards @ votes.take(codes, axis=0).reshape(count, rows, CELL, -1)
+    strips = shares[:, :-1, 0] + shares[:, 1:, 1]
+    shares = sideways @ strips.reshape(-1, CELL * DIRECTIONS).T
+    left, right = shares.reshape(2, DIRECTIONS, count, rows - 1, columns)
+    cells: Floats = left[..., :-1] + right[..., 1:]
+    return cells
 
 
 def normalised(cells: Floats) -> Floats:
     """The roots of `gradients`, each against the strength of the cells around it."""
-    strength = np.pad(cells.sum(axis=0), ((0, 0), (1, 1), (1, 1)), "edge")
-    strength = strength[:, :-2] + 2 * strength[:, 1:-1] + strength[:, 2:]
-    strength = strength[..., :-2] + 2 * strength[..., 1:-1] + strength[..., 2:]
-    roots: Floats = np.sqrt(cells / (strength / 16 + _FAINT))
+    roots: Floats = np.sqrt(cells / (_smoothed(_smoothed(cells.sum(axis=0))) + _FAINT))
     return roots
+
+
+def _smoothed(grids: Floats) -> Floats:
+    """Each column by 1, 2, 1, with its ends repeated, and then transposed."""
+    padded = np.concatenate([grids[:, :1], grids, grids[:, -1:]], axis=1)
+    return ((padded[:, :-2] + padded[:, 2:] + 2 * grids) / 4).swapaxes(1, 2)
 
 
 def binary_patterns(squares: Array, cells: int) -> Floats:
@@ -63,16 +70,20 @@ def binary_patterns(squares: Array, cells: int) -> Floats:
 
 
 @cache
-def _tables() -> tuple[Floats, Floats]:
-    """Each gradient's votes for its two nearest directions, and each pixel's for four cells."""
-    steps = np.arange(-_STEEPEST, _STEEPEST + 1, dtype=np.float32)
-    slopes = (steps + 1j * steps[:, None]).reshape(-1, 1)
-    turns = np.angle(-slopes) * (DIRECTIONS / (2 * np.pi)) + DIRECTIONS / 2
-    apart = abs(turns - np.arange(DIRECTIONS, dtype=np.float32))
-    nearness = (1 - np.minimum(apart, DIRECTIONS - apart)).clip(0)
-    ramp = (np.arange(CELL, dtype=np.float32) + 0.5) / CELL
+def _tables() -> tuple[Floats, Floats, Floats]:
+    """Each gradient's votes for its two nearest directions, and a pixel's shares of two cells."""
+    across = np.arange(-_STEEPEST, _STEEPEST + 1, dtype=np.float32)
+    down = across[:, None]
+    turns = np.arctan2(down, across).ravel() * (DIRECTIONS / (2 * np.pi))
     # The power keeps one hard edge from drowning the soft ones beside it.
-    return nearness * abs(slopes) ** 0.75, np.kron([ramp, 1 - ramp], [ramp, 1 - ramp])
+    strengths = (across**2 + down**2).ravel() ** (0.75 / 2)
+    votes, before = np.zeros((len(turns), DIRECTIONS), np.float32), np.floor(turns)
+    for direction in before, before + 1:
+        nearness = 1 - abs(turns - direction)
+        votes[np.arange(len(turns)), direction.astype(int)] = nearness * strengths
+    ramp = (np.arange(CELL, dtype=np.float32) + 0.5) / CELL
+    shares = np.array([ramp, 1 - ramp])
+    return votes, shares, np.kron(shares, np.eye(DIRECTIONS, dtype=np.float32))
 
 
 @cache

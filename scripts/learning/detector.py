@@ -3,11 +3,12 @@
 python detector.py PHOTOS FILE.npz
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import detector_scenes as scenes
 import numpy as np
+from PIL import Image
 from sklearn.linear_model import Ridge
 
 from eigenfaces.core.arrays import Array, Floats, Integers, Mask, Pixels
@@ -31,56 +32,51 @@ _MOST_NEGATIVES = 80_000
 def learn(photos: list[Path]) -> dict[str, np.ndarray]:
     """The arrays of `detector.npz`, from 250x250 funneled photos."""
     chance = np.random.default_rng(0)
-    pyramids, truths = [], []
-    for image, pose in scenes.made_from(photos, _FACES_PER_PHOTO, chance):
-        pyramids.append(Pyramid(image))
-        truths.append(pose)
-    learned = {"scan": _scan_filters(pyramids, np.array(truths), chance)}
-    poses = [scanning.candidates(pyramid, learned["scan"]) for pyramid in pyramids]
+    images, truths = zip(*scenes.made_from(photos, _FACES_PER_PHOTO, chance), strict=True)
+    learned = {"scan": _scan_filters(images, np.array(truths), chance)}
+    pyramid = Pyramid(images)
+    found = scanning.candidates(pyramid, learned["scan"])
     for number, (cut, settings) in enumerate(zip(scanning.CUTS, _STAGES, strict=True)):
-        owners = np.repeat(np.arange(len(poses)), list(map(len, poses)))
-        moves = _moves(np.concatenate(poses), np.array(truths)[owners])
+        owners, poses, _ = found
+        moves = _moves(poses, np.array(truths)[owners])
         # A pose that has turned far may have found one of the clutter's sideways faces.
-        wrong = _is_wrong(moves) & (abs(np.angle(np.concatenate(poses)[:, 1])) < _SIDEWAYS)
-        stage = _stage(_cuts(pyramids, poses, cut), moves, wrong, owners, *settings)
-        learned[f"stage{number}"] = stage
+        wrong = _is_wrong(moves) & (abs(np.angle(poses[:, 1])) < _SIDEWAYS)
+        cuts = np.concatenate([*pyramid.cuts(owners, poses, *cut)])
+        learned[f"stage{number}"] = stage = _stage(cuts, moves, wrong, owners, *settings)
         if cut != scanning.CUTS[-1]:
-            pairs = zip(pyramids, poses, strict=True)
-            poses = [scanning.refined(*pair, stage, cut)[0] for pair in pairs]
+            found = scanning.distinct(scanning.refined(pyramid, found, stage, cut))
     return learned
 
 
-def _scan_filters(pyramids: list[Pyramid], truths: Array, chance: np.random.Generator) -> Floats:
+def _scan_filters(
+    images: Sequence[Image.Image], truths: Array, chance: np.random.Generator
+) -> Floats:
     """A filter for each tilt, learned against random windows and then against its mistakes."""
     faces = np.flatnonzero(np.isfinite(truths[:, 0]))
-    empty = [pyramids[at] for at in np.flatnonzero(np.isnan(truths[:, 0]))]
+    empty = [images[at] for at in np.flatnonzero(np.isnan(truths[:, 0]))]
     # The scan meets a face up to half a cell and half a level off.
     across, down, zoom = chance.uniform(-0.5, 0.5, (3, len(faces)))
     sides = abs(truths[faces, 1]) * SCALE_STEP**zoom
     centres = truths[faces, 0] + sides * (across + 1j * down) / scanning.SCAN_CELLS
-    poses = np.column_stack([centres, sides])[:, None]
-    positives = _windows([pyramids[at] for at in faces], list(poses))
+    positives = _windows(Pyramid(images), faces, np.column_stack([centres, sides]))
     suited = abs(np.angle(truths[faces, 1]) - scanning.TILTS[:, None]) < _TILT_REACH
     filters = chance.standard_normal((positives.shape[1] + 1, len(suited)), np.float32)
     filters[-1] = 100  # At first every peak passes.
     negatives = positives[:0]
-    for some in empty[::60], empty[1::20], empty[2::10]:
-        mistakes = _windows(some, [scanning.candidates(each, filters) for each in some])
-        negatives = np.concatenate([negatives, mistakes])
+    for pyramid in map(Pyramid, (empty[::60], empty[1::20], empty[2::10])):
+        owners, poses, _ = scanning.candidates(pyramid, filters)
+        negatives = np.concatenate([negatives, _windows(pyramid, owners, poses)])
         filters = np.column_stack([_svm(positives[s], negatives, _SCAN_PENALTY) for s in suited])
         filters[-1] -= np.quantile(_scores(positives, filters).max(axis=1), _SCAN_LOSS)
     return filters
 
 
-def _windows(pyramids: list[Pyramid], poses: list[Array]) -> Floats:
+def _windows(pyramid: Pyramid, owners: Integers, poses: Array) -> Floats:
     """What the scanning filters, which do not turn the image, see at these poses."""
-
-    def inner_cells(cuts: Pixels) -> Floats:
-        return normalised(gradients(cuts))[..., 1:-1, 1:-1].swapaxes(0, 1).reshape(len(cuts), -1)
-
-    upright = [np.column_stack([each[:, 0], abs(each[:, 1])]) for each in poses]
-    cuts = _cuts(pyramids, upright, (WINDOW, pixels_for(scanning.SCAN_CELLS + 2)))
-    return _rows(cuts, inner_cells)
+    upright = np.column_stack([poses[:, 0], abs(poses[:, 1])])
+    stacks = pyramid.cuts(owners, upright, WINDOW, pixels_for(scanning.SCAN_CELLS + 2))
+    cells = (normalised(gradients(cuts))[..., 1:-1, 1:-1].swapaxes(0, 1) for cuts in stacks)
+    return np.concatenate([*cells]).reshape(len(poses), -1)
 
 
 def _stage(
@@ -106,10 +102,6 @@ def _stage(
         firsts = np.unique(owners[right], return_index=True)[1]
         weights[-1] -= np.quantile(np.maximum.reduceat(_scores(positives, weights), firsts), loss)
     return np.column_stack([regressions, weights])
-
-
-def _cuts(pyramids: list[Pyramid], poses: list[Array], cut: tuple[int, int]) -> Pixels:
-    return np.concatenate([each.cut(at, *cut) for each, at in zip(pyramids, poses, strict=True)])
 
 
 def _rows(cuts: Pixels, describe: Callable[[Pixels], Floats] = scanning.described) -> Floats:

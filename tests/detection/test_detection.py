@@ -112,6 +112,16 @@ def test_threads_find_the_same_faces(people):
     assert together == [boxes_in(photo) for photo in photos]
 
 
+def test_photos_searched_together_keep_their_own_faces(people):
+    face = people[0, 0]
+    twice = scene((320, 240), (face, 20, 60, 1), (face, 200, 60, 1))
+    once, specks = scene((300, 200), (face, 20, 60, 1)), [Image.new("L", (n, n)) for n in (1, 40)]
+    photos = [specks[0], twice, once, specks[1], once, once.resize((3000, 2000)), specks[0]]
+    together = [[each.box() for each in found] for found in detector.detect_all(photos)]
+    assert [*map(len, together)] == [0, 2, 1, 0, 1, 1, 0]
+    assert together == [boxes_in(photo) for photo in photos]
+
+
 def test_detection_needs_no_scipy():
     program = """
 import sys

@@ -63,13 +63,15 @@ def test_a_cut_is_scikit_images_warp(face, centre):
         scale=1.1, rotation=0.4, translation=(centre.real - 0.5, centre.imag - 0.5)
     )
     expected = transform.warp(face, shift + place, output_shape=(50, 50), mode="edge") * 255
-    assert abs(Pyramid(Image.fromarray(face)).cut(pose, 40, 50)[0] - expected).max() < 0.51
+    pyramid = Pyramid([Image.new("L", (70, 30)), Image.fromarray(face)])
+    [[cut]] = pyramid.cuts(np.array([1]), pose, 40, 50)
+    assert abs(cut - expected).max() < 0.51
 
 
 @pytest.mark.parametrize("size", [(130, 120), (19, 400), (777, 23)])
 def test_the_sheet_holds_every_level_whole(face, size):
-    pyramid = Pyramid(Image.fromarray(face).resize(size))
-    sheet, corners = pyramid.sheet()
+    pyramid = Pyramid([Image.fromarray(face).resize(size)])
+    sheet, corners = pyramid.sheet(pyramid.scanned(0))
     levels = np.split(pyramid.pixels, pyramid.starts[1:-1])[1:]
     assert levels
     for level, (width, height), corner in zip(levels, pyramid.sizes[1:], corners, strict=True):
@@ -82,13 +84,13 @@ def test_the_scan_is_a_correlation():
     cells, filters = chance.random((8, 11, 14), np.float32), chance.random((289, 5), np.float32)
     for scores, weights in zip(scanning._correlated(cells, filters), filters.T, strict=True):
         expected = signal.correlate(cells, weights[:-1].reshape(8, 6, 6), "valid")[0] + weights[-1]
-        np.testing.assert_allclose(scores[:6, :9], expected, rtol=1e-4)
+        np.testing.assert_allclose(scores.reshape(11, 14)[:6, :9], expected, rtol=1e-4)
 
 
 def test_working_in_pieces_changes_nothing(face, monkeypatch):
-    pyramid = Pyramid(Image.fromarray(face))
+    pyramid = Pyramid([Image.fromarray(face)])
     filters = np.random.default_rng(0).standard_normal((289, 5), np.float32)
-    whole = scanning.candidates(pyramid, filters)
-    monkeypatch.setattr(scanning, "_PIXELS_AT_ONCE", 1000)
+    whole = scanning.candidates(pyramid, filters).poses
+    monkeypatch.setattr(scanning, "PIXELS_AT_ONCE", 1000)
     assert len(whole) > 10
-    np.testing.assert_array_equal(scanning.candidates(pyramid, filters), whole)
+    np.testing.assert_array_equal(scanning.candidates(pyramid, filters).poses, whole)
