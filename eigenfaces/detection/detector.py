@@ -72,6 +72,8 @@ def detect(grey: Image.Image) -> list[Detection]:
 
 def detect_all(greys: list[Image.Image]) -> list[list[Detection]]:
     """As `detect` for each image. Several small ones together take less time."""
+    if not greys:
+        return []
     shrinkings = [max(1, math.sqrt(math.prod(grey.size) / _SEARCHED_PIXELS)) for grey in greys]
     searched = [
         grey.resize((math.ceil(grey.width / by), math.ceil(grey.height / by)), Image.Resampling.BOX)

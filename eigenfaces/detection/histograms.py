@@ -37,8 +37,8 @@ def gradients(images: Pixels) -> Floats:
     votes, downwards, sideways = _tables()
     shares = downwards @ votes.take(codes, axis=0).reshape(count, rows, CELL, -1)
     strips = shares[:, :-1, 0] + shares[:, 1:, 1]
-    shares = sideways @ strips.reshape(-1, CELL * DIRECTIONS).T
-    left, right = shares.reshape(2, DIRECTIONS, count, rows - 1, columns)
+    shares = sideways @ strips.reshape(count, -1, CELL * DIRECTIONS).mT
+    left, right = shares.reshape(count, 2, DIRECTIONS, rows - 1, columns).transpose(1, 2, 0, 3, 4)
     cells: Floats = left[..., :-1] + right[..., 1:]
     return cells
 
@@ -52,7 +52,8 @@ def normalised(cells: Floats) -> Floats:
 def _smoothed(grids: Floats) -> Floats:
     """Each column by 1, 2, 1, with its ends repeated, and then transposed."""
     padded = np.concatenate([grids[:, :1], grids, grids[:, -1:]], axis=1)
-    return ((padded[:, :-2] + padded[:, 2:] + 2 * grids) / 4).swapaxes(1, 2)
+    smooth: Floats = (padded[:, :-2] + padded[:, 2:] + 2 * grids) / 4
+    return smooth.swapaxes(1, 2)
 
 
 def binary_patterns(squares: Array, cells: int) -> Floats:

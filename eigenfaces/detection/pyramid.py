@@ -42,11 +42,11 @@ class Pyramid:
         maps = np.array([terms.real, terms.imag]) / self.scales[levels].T[..., None] - [0, 0, 0.5]
         step = 1 + PIXELS_AT_ONCE // (2 * pixels**2)
         for at in range(0, len(poses), step):
-            places = maps[:, at : at + step].astype(np.float32) @ _grid(pixels)
+            places = (maps[:, at : at + step, None].astype(np.float32) @ _grid(pixels))[:, :, 0]
             yield self._sampled(levels[at : at + step], places).reshape(-1, pixels, pixels)
 
     def _sampled(self, levels: Integers, places: Floats) -> Pixels:
-        """Each level's bilinear values at its own `places` (x and y, n, points), which are spent."""
+        """Bilinear values of each level at its `places` (x and y, n, points), which it alters."""
         sizes = self.sizes[levels].T[..., None].astype(np.float32)
         np.minimum(np.maximum(places, 0, out=places), sizes - 1, out=places)
         left, top = corners = np.floor(places)

@@ -83,8 +83,9 @@ def refined(pyramid: Pyramid, found: Candidates, stage: Floats, cut: tuple[int, 
     """
     if not len(found.poses):
         return found
-    outputs = [described(cuts) @ stage[:-1] for cuts in pyramid.cuts(*found[:2], *cut)]
-    across, down, zoom, turn, scores = (np.concatenate(outputs) + stage[-1]).T
+    # With a product for each row, no rounding depends on what other photos are searched.
+    outputs = [described(cuts)[:, None] @ stage[:-1] for cuts in pyramid.cuts(*found[:2], *cut)]
+    across, down, zoom, turn, scores = (np.concatenate(outputs)[:, 0] + stage[-1]).T
     centres, axes = found.poses.T
     poses = [centres + axes * (across + 1j * down), axes * np.exp(zoom + 1j * turn)]
     return Candidates(found.photos, np.transpose(poses), scores)

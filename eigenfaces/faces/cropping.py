@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from eigenfaces.core import executor
-from eigenfaces.core.arrays import Array, Floats, Pixels
+from eigenfaces.core.arrays import Floats, Pixels
 from eigenfaces.core.progress import log, tracked
 from eigenfaces.core.text import counted, some_of
 from eigenfaces.detection import detector, placement
@@ -22,14 +23,14 @@ from eigenfaces.errors import InputError
 from eigenfaces.faces.fingerprints import fingerprint_of
 from eigenfaces.reading import images, video
 from eigenfaces.reading.entries import Clip, Entry
-from eigenfaces.reading.images import Size
+from eigenfaces.reading.images import Picture, Size
 
 CAMERA_PIXELS = 640 * 480
 RIVALS = "it shows several faces, and none is clearly the one meant. Crop it to one"
 # From here on decoding outweighs the Python around it, and threads pay.
 _THREADED_PIXELS = 200 * 200
 _PHOTOS_FOR_PROCESSES = 64  # They take longer than a process takes to start.
-_PIXELS_PER_TASK = 1 << 20
+_PIXELS_PER_TASK, _PHOTOS_PER_TASK = 1 << 20, 8
 _CLEAR_LIKENESS = 3  # Over nine in ten crops of ORL, AR and LFW have more.
 # A face that the detector misses is mostly a tight crop, whose square overflows it. In other
 # things placement settles on less, so there it must be surer. Chosen on Yale B's darkest crops.
@@ -41,11 +42,13 @@ _SURE_SCORE, _FAINT = 1, -1
 # main face spans so much of it, and lies so near its centre. Chosen on LFW.
 _RIVAL_SIDE, _PORTRAIT_SPAN, _PORTRAIT_OFFSET = 0.6, 0.3, 0.1
 
+Face = tuple[Pixels, Box | None]
+
 
 class Crops(NamedTuple):
     """What one image gave: its faces, main one first, or the reason for none."""
 
-    faces: list[tuple[Pixels, Box | None]]
+    faces: list[Face]
     size: Size | None = None
     problem: str | None = None
     fingerprint: Floats | None = None
@@ -79,7 +82,7 @@ class Cropper:
     every_face: bool = False  # or only the main one and its rivals
     fingerprinted: bool = False  # for telling copies, which recognising has no need of
     # Cuts detected faces by a closer guide than the one framing.
-    guide: Callable[[Image.Image, list[Detection]], list[Pixels]] | None = None
+    guide: Callable[[list[Image.Image], list[Detection]], list[Pixels]] | None = None
 
     @property
     def detects(self) -> bool:
@@ -89,7 +92,8 @@ class Cropper:
         """One cut for each entry, in order."""
         native = first_size(entries) if len(entries) > 1 else None
         pixels = max(math.prod(native or self.size), math.prod(self.size))
-        step = max(1, _PIXELS_PER_TASK // pixels // (8 if self.detects else 1))
+        step = max(1, _PIXELS_PER_TASK // pixels)
+        step = min(step, _PHOTOS_PER_TASK) if self.detects else step
         starts = range(0, len(entries), step)
         tasks = ([entry.fetched() for entry in entries[at : at + step]] for at in starts)
         heavy = self.detects or pixels >= _THREADED_PIXELS
@@ -117,53 +121,90 @@ class Cropper:
             raise InputError(some_of(problems) + ".")
         return np.stack([each.faces[0][0] for each in cuts])
 
-    def _crop_all(self, contents: list[str | bytes | Array | InputError]) -> list[Crops]:
-        return [self._crop_one(content) for content in contents]
-
     def _crop_frame(self, frame: video.Frame) -> tuple[int, float, Crops]:
-        return frame.number, frame.time, self._crop_one(frame.content)
+        return frame.number, frame.time, self._crop_all([frame.content])[0]
 
-    def _crop_one(self, content: str | bytes | Array | InputError) -> Crops:
-        try:
-            detail = 4 * max(self.size) if self.pictures is Pictures.CROPS else detector.DETAIL
-            grey, size, encoding = images.read(content, at_least=detail)
-        except InputError as error:
-            return Crops([], problem=str(error).rstrip("."))
-        fingerprint = fingerprint_of(grey, encoding) if self.fingerprinted else None
-        faces = [(face, box and box.within(grey.size, size)) for face, box in self.faces_in(grey)]
-        return Crops(faces, size, None, fingerprint)
+    def _crop_all(self, contents: list[images.Content]) -> list[Crops]:
+        cuts = []
+        detail = 4 * max(self.size) if self.pictures is Pictures.CROPS else detector.DETAIL
+        for some in _pictures(contents, detail):
+            found = iter(self.faces_in([each.grey for each in some if isinstance(each, Picture)]))
+            for each in some:
+                if isinstance(each, str):
+                    cuts.append(Crops([], problem=each))
+                    continue
+                grey, size, encoding = each
+                faces = [(face, box and box.within(grey.size, size)) for face, box in next(found)]
+                fingerprint = fingerprint_of(grey, encoding) if self.fingerprinted else None
+                cuts.append(Crops(faces, size, None, fingerprint))
+        return cuts
 
-    def faces_in(self, grey: Image.Image) -> list[tuple[Pixels, Box | None]]:
-        """The faces, main one first. One that was not detected, but is the image, has no box."""
+    def faces_in(self, greys: list[Image.Image]) -> list[list[Face]]:
+        """Each image's faces, main one first. One that is the image, undetected, has no box."""
         if self.pictures is Pictures.CROPS:
-            return [(images.resized(grey, self.size), None)]
+            return [[(images.resized(grey, self.size), None)] for grey in greys]
         if self.pictures is Pictures.PHOTOS:
-            return self._framed(grey, detector.detect(grey))
-        (pose,), (likeness,) = placement.placed(np.asarray(grey)[None])
-        # A face that covers less than this of its image is in a photo, not a crop.
-        least = placement.LEAST_COVER
+            return self._framed(greys, detector.detect_all(greys))
+        stacks = (np.array([*alike]) for _, alike in groupby(greys, lambda grey: grey.size))
+        placings = [each for stack in stacks for each in zip(*placement.placed(stack), strict=True)]
+        searched = [
+            at
+            for at, (pose, likeness) in enumerate(placings)
+            if likeness <= _CLEAR_LIKENESS or cover_of(pose) < self._least_cover
+        ]
+        found = dict(
+            zip(searched, detector.detect_all([greys[at] for at in searched]), strict=True)
+        )
+        chosen = [self._chosen(g, found.get(at, []), *placings[at]) for at, g in enumerate(greys)]
+        detected = self._framed(greys, [faces for faces, _ in chosen])
+        return [faces or whole for faces, (_, whole) in zip(detected, chosen, strict=True)]
+
+    @property
+    def _least_cover(self) -> float:
+        """A face that covers less than this of its image is in a photo, not a crop."""
         if self.pictures is Pictures.MOSTLY_CROPS:
-            least = min(least, 0.5 / float(cover_of(self.framing)))
-        clear = likeness > _CLEAR_LIKENESS and cover_of(pose) >= least
-        found = [] if clear else detector.detect(grey)
-        if found and found[0].side ** 2 < 0.9 * least * grey.width * grey.height:
-            if found[0].score > _SURE_SCORE or around(grey, found)[1].max() > _FAINT:
-                return self._framed(grey, found)
+            return min(placement.LEAST_COVER, 0.5 / float(cover_of(self.framing)))
+        return placement.LEAST_COVER
+
+    def _chosen(
+        self, grey: Image.Image, found: list[Detection], pose: Floats, likeness: float
+    ) -> tuple[list[Detection], list[Face]]:
+        """Either the detections to frame, or the face that the image is, or neither."""
+        if found and found[0].side ** 2 < 0.9 * self._least_cover * grey.width * grey.height:
+            if found[0].score > _SURE_SCORE or around([grey] * len(found), found)[1].max() > _FAINT:
+                return found, []
             found = []
         if not found and likeness < np.interp(cover_of(pose), _COVERS, _LEAST_LIKENESSES):
-            return []
+            return [], []
         if self.pictures is Pictures.MOSTLY_CROPS:
-            return [(images.resized(grey, self.size), None)]
+            return [], [(images.resized(grey, self.size), None)]
         if found:
-            return self._framed(grey, found)
-        return [(cut(grey, composed(pose[None], self.framing[None])[0], self.size), None)]
+            return found, []
+        return [], [(cut(grey, composed(pose[None], self.framing[None])[0], self.size), None)]
 
-    def _framed(self, grey: Image.Image, found: list[Detection]) -> list[tuple[Pixels, Box | None]]:
-        if not self.every_face:
-            found = [face for face in found if face.side >= _RIVAL_SIDE * found[0].side]
+    def _framed(self, greys: list[Image.Image], found: list[list[Detection]]) -> list[list[Face]]:
+        least = 0 if self.every_face else _RIVAL_SIDE
+        found = [[face for face in each if face.side >= least * each[0].side] for each in found]
+        owners = [grey for grey, each in zip(greys, found, strict=True) for _ in each]
         frame = self.guide or partial(framed, framing=self.framing, size=self.size)
-        crops = frame(grey, found) if found else []
-        return [(crop, face.box()) for crop, face in zip(crops, found, strict=True)]
+        crops = iter(frame(owners, [*chain(*found)]) if owners else [])
+        return [[(next(crops), face.box()) for face in each] for each in found]
+
+
+def _pictures(contents: list[images.Content], detail: int) -> Iterator[list[Picture | str]]:
+    """Each picture or the reason for none, in lists of few enough pixels to hold at once."""
+    some: list[Picture | str] = []
+    pixels = 0
+    for content in contents:
+        try:
+            some.append(picture := images.read(content, at_least=detail))
+            pixels += math.prod(picture.grey.size)
+        except InputError as error:
+            some.append(str(error).rstrip("."))
+        if pixels > _PIXELS_PER_TASK:
+            yield some
+            some, pixels = [], 0
+    yield some
 
 
 def warn_of_photos(sizes: Iterable[Size], model_size: Size) -> None:

@@ -25,7 +25,7 @@ from eigenfaces.reading.images import Size
 from eigenfaces.verdicts.verdict import Verdict
 
 _PIXELS_PER_BATCH = 1 << 21
-_PHOTOS_PER_BATCH = 8  # Detection is slow, and answers should not wait for many photos.
+_PHOTOS_PER_BATCH = 32  # Detection is slow, and answers should not wait for many photos.
 _NEAREST_SHOWN = 5
 
 # For one face: the verdict, the stranger chance, the nearest images and their distances.

@@ -34,13 +34,15 @@ class Registration:
         signatures = signed.select(chosen).whole()[:, : width_of(QUICK)]
         return cls(faces.pixels.select(chosen).whole(), Signatures.unpacked(signatures).codes)
 
-    def __call__(self, grey: Image.Image, faces: list[Detection]) -> list[Pixels]:
-        poses = around(grey, faces)[0]
-        usual = np.stack([cut(grey, pose, DEFAULT_SIZE) for pose in poses])
+    def __call__(self, greys: list[Image.Image], faces: list[Detection]) -> list[Pixels]:
+        poses = around(greys, faces)[0]
+        usual = np.stack(
+            [cut(grey, pose, DEFAULT_SIZE) for grey, pose in zip(greys, poses, strict=True)]
+        )
         poses = composed(poses, centred(placement.placed(usual)[0]))  # as the guides are placed
         cosines = Signatures.unpacked(signatures_of(usual, QUICK)).codes @ self.codes.T
         nearest = np.argsort(-cosines)[:, :_TRIED]
-        return [self._best(grey, *each) for each in zip(poses, self.guides[nearest], strict=True)]
+        return [*map(self._best, greys, poses, self.guides[nearest])]
 
     def _best(self, grey: Image.Image, pose: Floats, guides: Pixels) -> Pixels:
         framings = inverted(centred(located(guides)[0]))

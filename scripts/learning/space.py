@@ -24,7 +24,7 @@ class Measured(NamedTuple):
 
 def measured(photos: np.ndarray) -> Measured:
     greys = [Image.fromarray(photo) for photo in photos]
-    poses = np.concatenate([around(grey, [detector.FUNNELED])[0] for grey in greys])
+    poses = np.concatenate([around([grey], [detector.FUNNELED])[0] for grey in greys])
     crops = np.stack([cut(*each, detector.DEFAULT_SIZE) for each in zip(greys, poses, strict=True)])
     features = _described(crops)
     chance, changes = np.random.default_rng(0), []

@@ -91,7 +91,7 @@ def test_crops_without_faces_have_no_framing():
 
 def test_a_detection_beyond_the_edge_still_gives_a_crop():
     blank, face = Image.new("L", (50, 50), 7), detector.Detection(60, -5, 50, 0, 0)
-    [crop] = framed(blank, [face], USUAL_FRAMING, (9, 5))
+    [crop] = framed([blank], [face], USUAL_FRAMING, (9, 5))
     np.testing.assert_array_equal(crop, np.full((5, 9), 7, np.uint8), strict=True)
 
 
