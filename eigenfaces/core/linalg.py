@@ -1,7 +1,7 @@
 """Symmetric eigenproblems, with the one rank rule and the one sign rule."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -110,27 +110,40 @@ def group_sums(rows: Floats, labels: Integers) -> tuple[Floats, Integers]:
     return sums, counts
 
 
+class Ritz(NamedTuple):
+    """Leading eigenpairs, whose vectors are combinations of the rows that were multiplied."""
+
+    values: Floats
+    vectors: Floats  # (order, k)
+    weights: Floats  # (m, k), of those m rows
+
+
+def random_block(order: int, dtype: np.dtype[Any]) -> Floats:
+    """A start for `leading_eigen`."""
+    return np.random.default_rng(0).standard_normal((_BLOCK, order), dtype)
+
+
 def leading_eigen(
     multiply: Callable[[Floats], Floats],
-    order: int,
-    dtype: np.dtype[Any],
+    first: Floats,
     needed: Callable[[Floats], int],
     limit: int,
-) -> tuple[Floats, Floats] | None:
+) -> Ritz | None:
     """The `needed(values)` leading eigenpairs of a positive semi-definite matrix M.
 
-    `multiply(rows)` gives `rows @ M`. Block Lanczos grows a basis until the answer settles;
-    the result is None if that takes more than `limit` vectors. The values are the variances
-    along the vectors, so an energy counted from them is really kept.
+    `multiply(rows)` gives `rows @ M`. Block Lanczos grows a basis from the `first` block until the
+    answer settles; the result is None if that takes more than `limit` vectors. The values are the
+    variances along the vectors, so an energy counted from them is really kept.
 
     On Yale B and LFW this takes a half and a third of the time of scipy's best solver, which must
     also be told the count: see docs/scale.md.
     """
+    order, dtype = first.shape[1], first.dtype
     if (limit := min(limit, order - 2 * _BLOCK)) < _FIRST_CHECK:
         return None
-    generator = np.random.default_rng(0)
+    generator = np.random.default_rng(1)
     basis, projected = np.empty((0, order), dtype), np.empty((0, 0))
-    block = _new_directions(generator.standard_normal((_BLOCK, order), dtype), basis, generator)
+    block = _new_directions(first, basis, generator)
     size = _FIRST_CHECK
     previous: Floats = np.empty(0)
     while size <= limit:
@@ -145,14 +158,20 @@ def leading_eigen(
             product = multiply(block)
             projected[start:stop, near] = overlaps = product @ basis[near].T
             block = _new_directions(product - overlaps @ basis[near], basis[:stop], generator)
-        # The diagonal has the eigenvalues' sum, so it tells for free when to start looking.
-        if needed(projected.diagonal()) <= size:
+        # The diagonal has the eigenvalues' sum, so it tells for free when to start looking,
+        # and when to give up: later vectors will add no more than the last ones did.
+        diagonal = projected.diagonal()
+        at_best = np.pad(diagonal, (0, limit - size), "mean", stat_length=_BLOCK)
+        if size > _FIRST_CHECK and needed(at_best) > limit:
+            return None
+        if needed(diagonal) <= size:
             values = np.linalg.eigvalsh(projected)[::-1]
             count = min(needed(values), int(significant(values.astype(dtype)).sum()))
             gain = values[:count].sum() - previous[:count].sum()
             if gain <= _SETTLED_SHARE[dtype] * count * values[count - 1]:
                 values, rotation = eigen(projected)
-                return values[:count], basis.T @ rotation[:, :count].astype(dtype)
+                weights = rotation[:, :count].astype(dtype)
+                return Ritz(values[:count], basis.T @ weights, weights)
             previous = values
         size += _BLOCK * max(2, size // (8 * _BLOCK))
     return None

@@ -9,6 +9,7 @@ import numpy as np
 
 from eigenfaces.core.arrays import Array, Floats, Integers
 from eigenfaces.core.blocks import Blocks
+from eigenfaces.core.subspace import Subspace, codes_of
 from eigenfaces.errors import DataError
 
 NO_VARIANCE = "The images do not differ. Give at least two different images."
@@ -30,6 +31,7 @@ class DataMatrix:
         self.is_wide = self.count < self.width
         self.dimension = self.original_width or self.width
         self.dtype: np.dtype[Any] = np.dtype("f8" if first.dtype == np.float64 else "f4")
+        self.known_codes: tuple[Subspace, Floats] | None = None  # left here by a fit
 
     @classmethod
     def of(cls, matrix: Array, grid: tuple[int, int] | None = None) -> "DataMatrix":
@@ -73,6 +75,20 @@ class DataMatrix:
         """Whether any two rows are unlike."""
         first = next(self.batches(1))
         return any((batch != first).any() for batch in self.batches(16))
+
+    def codes(self, subspace: Subspace) -> Floats:
+        """The rows' codes, which fitting `subspace` may already have given."""
+        if self.known_codes and self.known_codes[0] is subspace:
+            return self.known_codes[1]
+        return codes_of(self.data, subspace)
+
+    def centred(self) -> Floats:
+        """All the rows at once, less their mean."""
+        rows, start = np.empty((self.count, self.width), self.dtype), 0
+        for block in self.data:
+            np.subtract(block, self.mean.astype(self.dtype), out=rows[start : start + len(block)])
+            start += len(block)
+        return rows
 
     def times(self, basis: Floats) -> Floats:
         """The centred rows times `basis`."""

@@ -136,7 +136,7 @@ def fit_metric(rows: DataMatrix, subspace: Subspace, recipe: Recipe) -> Metric:
     name = recipe.distance
     if not METRICS[name].whitened:
         return Metric(name, runs=subspace.components if METRICS[name].needs_runs else 1)
-    codes = np.concatenate([subspace.project(batch) for batch in rows.batches()], dtype=np.float64)
+    codes = rows.codes(subspace).astype(np.float64)
     require_memory(32 * codes.shape[1] ** 2, "The Mahalanobis metric", "Use fewer `components`.")
     return Metric(name, linalg.whitening(np.atleast_2d(np.cov(codes.T))).astype(rows.dtype))
 

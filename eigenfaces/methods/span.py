@@ -20,6 +20,8 @@ class Span:
     spectrum: Floats  # the variance along every axis that was found: t or more
     total_variance: float
     known_coordinates: Floats | None = None
+    # Those from a Gram matrix are not: they lack the axes' round-off, which a probe's code has.
+    are_projections: bool = False
 
     @property
     def rank(self) -> int:
@@ -36,7 +38,7 @@ class Span:
 
     def as_subspace(self) -> Linear:
         """The axes themselves as the basis."""
-        return self._linear(self.axes, self.variances, self.variances.sum(), self.spectrum)
+        return self._linear(None, self.variances, self.variances.sum(), self.spectrum)
 
     def subspace(self, directions: Floats) -> Linear:
         """The basis whose columns have the coordinates `directions`, (t, k)."""
@@ -46,18 +48,25 @@ class Span:
         if directions.shape[1] < self.rank:
             inside = (np.linalg.qr(directions)[0] ** 2).sum(axis=1)
         kept = (self.variances * inside).sum()
-        basis = self.axes @ directions.astype(self.axes.dtype)
-        return self._linear(basis, variances, kept, np.empty(0))
+        return self._linear(directions.astype(self.axes.dtype), variances, kept, np.empty(0))
 
-    def _linear(self, basis: Floats, variances: Floats, kept: float, spectrum: Floats) -> Linear:
-        return Linear(
+    def _linear(
+        self, directions: Floats | None, variances: Floats, kept: float, spectrum: Floats
+    ) -> Linear:
+        basis = self.axes if directions is None else self.axes @ directions
+        signs = linalg.signs(basis)
+        subspace = Linear(
             mean=self.rows.mean.astype(basis.dtype),
-            basis=basis * linalg.signs(basis),
+            basis=basis * signs,
             eigenvalues=variances,
             total_variance=self.total_variance,
             energy=min(1.0, float(kept / self.total_variance)),
             spectrum=spectrum,
         )
+        if self.are_projections and (known := self.known_coordinates) is not None:
+            codes = known if directions is None else known @ directions
+            self.rows.known_codes = subspace, codes * signs
+        return subspace
 
 
 def require_components(

@@ -1,6 +1,6 @@
 """The principal axes of centred rows A, by whichever route suits their shape."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +15,11 @@ from eigenfaces.methods.data_matrix import NO_VARIANCE, DataMatrix
 from eigenfaces.methods.span import Span, require_components
 
 _BATCH_BYTES = 192 << 20
+_HELD_BYTES = 256 << 20
 _SMALL_SLAB_BYTES = 4 << 20
-# Past this order, a pass over the rows for each step costs less than building the scatter matrix.
-_LARGEST_SCATTER = 8192
+# Past these orders, a pass over the rows for each step costs less than building the scatter matrix:
+# if they are held in memory (between Yale B's order and LFW's), and if they are not.
+_LARGEST_CHEAP_SCATTER, _LARGEST_SCATTER = 3000, 8192
 # Past this share of the order, iterating costs as much as the whole decomposition.
 _ITERATED_SHARE = 0.7
 # On LFW the iteration takes 1,024 vectors to find 549.
@@ -32,17 +34,17 @@ class Spectrum(NamedTuple):
     vectors: Floats
     trace: float
     of_gram: bool
+    projections: Floats | None = None  # of the rows on the vectors, if they came for free
 
     def span(self, count: int) -> Span:
         """The first `count` axes."""
-        rows, vectors, coordinates = self.rows, self.vectors[:, :count], None
+        rows, vectors, degrees = self.rows, self.vectors[:, :count], self.rows.count - 1
+        variances = self.values / degrees, self.trace / degrees
         if self.of_gram:
             lengths = np.sqrt(self.values[:count])
-            axes, coordinates = _from_gram(rows, vectors / lengths), vectors * lengths
-        else:
-            axes = vectors.astype(rows.dtype)
-        degrees = rows.count - 1
-        return Span(rows, axes, self.values / degrees, self.trace / degrees, coordinates)
+            return Span(rows, _from_gram(rows, vectors / lengths), *variances, vectors * lengths)
+        known = None if self.projections is None else self.projections[:, :count]
+        return Span(rows, vectors.astype(rows.dtype), *variances, known, are_projections=True)
 
 
 def principal_axes(
@@ -101,20 +103,53 @@ def _leading_spectrum(
     def needed(values: Floats) -> int:
         return components or linalg.count_for_energy(values, trace, energy or 1)
 
-    if rows.order > _LARGEST_SCATTER:
+    size = rows.count * rows.width * rows.dtype.itemsize
+    held = rows.order > _LARGEST_CHEAP_SCATTER and size <= _HELD_BYTES
+    if held or rows.order > _LARGEST_SCATTER:
         trace = _require_variance(rows, rows.total_variance * (rows.count - 1))
-        found = linalg.leading_eigen(
-            lambda block: _times_scatter(rows, block), rows.width, rows.dtype, needed, limit
-        )
-        return found and Spectrum(rows, *found, trace, of_gram=False)
+        found = (_of_held_rows if held else _of_streamed_rows)(rows, trace, needed, limit)
+        if found or components or not held:
+            return found
     scatter, trace = _scatter(rows, rows.dtype)
-    found = linalg.leading_eigen(
-        lambda block: block @ scatter, rows.order, rows.dtype, needed, limit
-    )
+    first = linalg.random_block(rows.order, rows.dtype)
+    if not held and (ritz := linalg.leading_eigen(lambda b: b @ scatter, first, needed, limit)):
+        return Spectrum(rows, ritz.values, ritz.vectors, trace, rows.is_wide)
     # A count is often a PCA step, whose last axes get whitened and so need double precision.
-    if not found and not components:
-        found = linalg.eigen_in_place(scatter, needed)
-    return found and Spectrum(rows, *found, trace, rows.is_wide)
+    pairs = None if components else linalg.eigen_in_place(scatter, needed)
+    return pairs and Spectrum(rows, *pairs, trace, rows.is_wide)
+
+
+def _of_held_rows(
+    rows: DataMatrix, trace: float, needed: Callable[[Floats], int], limit: int
+) -> Spectrum | None:
+    """Iterating on the rows costs about what their scatter matrix would, and projects them too."""
+    centred, halfway = rows.centred(), []
+
+    def multiply(block: Floats) -> Floats:
+        halfway.append(block @ centred.T)
+        product: Floats = halfway[-1] @ centred
+        return product
+
+    first = linalg.random_block(rows.count, rows.dtype) @ centred
+    if not (ritz := linalg.leading_eigen(multiply, first, needed, limit)):
+        return None
+    projections = np.concatenate(halfway).T @ ritz.weights
+    return Spectrum(rows, ritz.values, ritz.vectors, trace, False, projections)
+
+
+def _of_streamed_rows(
+    rows: DataMatrix, trace: float, needed: Callable[[Floats], int], limit: int
+) -> Spectrum | None:
+    mean = rows.mean.astype(rows.dtype)
+
+    def multiply(block: Floats) -> Floats:
+        tasks = ((batch, mean, block) for batch in rows.batches())
+        return linalg.total(executor.run(_through_batch, tasks, threads=True))
+
+    ritz = linalg.leading_eigen(
+        multiply, linalg.random_block(rows.width, rows.dtype), needed, limit
+    )
+    return ritz and Spectrum(rows, ritz.values, ritz.vectors, trace, of_gram=False)
 
 
 def _scatter(rows: DataMatrix, dtype: np.dtype[Any]) -> tuple[Floats, float]:
@@ -135,13 +170,6 @@ def _scatter(rows: DataMatrix, dtype: np.dtype[Any]) -> tuple[Floats, float]:
     steps = -(-max(rows.count, rows.width) // length)
     scatter = linalg.total(tracked(executor.run(_centred_product, slabs), steps, "Fitting"))
     return scatter, _require_variance(rows, float(np.trace(scatter, dtype=np.float64)))
-
-
-def _times_scatter(rows: DataMatrix, block: Floats) -> Floats:
-    """block·AᵀA, in one pass over the rows."""
-    mean = rows.mean.astype(rows.dtype)
-    tasks = ((batch, mean, block) for batch in rows.batches())
-    return linalg.total(executor.run(_through_batch, tasks, threads=True))
 
 
 def _require_variance(rows: DataMatrix, trace: float) -> float:

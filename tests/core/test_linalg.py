@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import subspace_angles
 
+from eigenfaces import Recipe, methods
 from eigenfaces.core import linalg
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.errors import DataError
@@ -29,7 +30,9 @@ def rotation():
 
 
 def leading(matrix, needed, limit=ORDER):
-    return linalg.leading_eigen(lambda rows: rows @ matrix, ORDER, matrix.dtype, needed, limit)
+    first = linalg.random_block(ORDER, matrix.dtype)
+    found = linalg.leading_eigen(lambda rows: rows @ matrix, first, needed, limit)
+    return found and (found.values, found.vectors)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -60,6 +63,15 @@ def test_the_iteration_stops_at_the_rank(rotation):
 
 def test_the_iteration_gives_up_at_its_limit():
     assert leading(np.eye(ORDER), lambda _: 700, limit=500) is None
+
+
+def test_the_iteration_gives_up_early_on_a_flat_spectrum():
+    blocks, needed = [], partial(linalg.count_for_energy, total=ORDER, energy=0.99)
+    first = linalg.random_block(ORDER, np.dtype(float))
+    assert (
+        linalg.leading_eigen(lambda rows: blocks.append(rows) or rows, first, needed, 700) is None
+    )
+    assert len(np.concatenate(blocks)) < 400
 
 
 def test_the_sign_rule_ignores_the_signs_it_is_given():
@@ -95,14 +107,18 @@ def test_group_sums_of_bytes_do_not_wrap():
     assert (sums.ravel().tolist(), counts.tolist()) == ([400, 3, 7], [2, 2, 1])
 
 
-@pytest.fixture(params=["covariance", "gram", "streamed", "streamed and wide"])
+@pytest.fixture(
+    params=["covariance", "gram", "streamed", "streamed and wide", "held", "held and wide"]
+)
 def large(request, monkeypatch):
     """Grey levels in blocks, with the limits lowered so that they take a large set's route."""
     monkeypatch.setattr(linalg, "SMALL_ORDER", 100)
     monkeypatch.setattr(spectrum, "_BATCH_BYTES", 1 << 19)
     if request.param.startswith("streamed"):
         monkeypatch.setattr(spectrum, "_LARGEST_SCATTER", 100)
-    count, width = (900, 800) if request.param in ("covariance", "streamed") else (800, 900)
+    if request.param.startswith("held"):
+        monkeypatch.setattr(spectrum, "_LARGEST_CHEAP_SCATTER", 100)
+    count, width = (900, 800) if request.param in ("covariance", "streamed", "held") else (800, 900)
     generator = np.random.default_rng(0)
     patterns = generator.standard_normal((300, width)) / STEPS[:300, None]
     levels = 128 + 15 * generator.standard_normal((count, 300)) @ patterns
@@ -121,6 +137,15 @@ def test_every_route_of_a_large_set_gives_the_exact_axes(large, monkeypatch):
     assert_allclose(span.coordinates(), centred @ span.axes, atol=0.2)
     assert (centred @ span.axes).var(axis=0, ddof=1).sum() >= 0.99 * exact.sum()
     assert_allclose(spectrum.principal_axes(large, components=10).variances, exact[:10], rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"drop": 2}, {"method": "ppca"}, {"method": "lda", "pca_components": 60}]
+)
+def test_the_codes_that_a_fit_leaves_are_the_projections(large, options):
+    subspace = methods.fit(large, np.arange(large.count) % 30, Recipe(**options))
+    exact = (large.whole() - large.whole().mean(axis=0)) @ subspace.basis.astype(float)
+    assert_allclose(large.codes(subspace), exact, atol=1e-5 * abs(exact).max())
 
 
 def test_a_large_set_is_decomposed_whole_when_nearly_all_is_kept(large):
