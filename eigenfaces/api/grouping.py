@@ -13,12 +13,13 @@ from eigenfaces.api import arguments
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.detection.detector import Box
 from eigenfaces.errors import InputError
+from eigenfaces.faces import batches
 from eigenfaces.faces.cropping import Crops
-from eigenfaces.features.signatures import FULL, signatures
 from eigenfaces.model.grouping import groups_of
-from eigenfaces.model.verification import CROPPER
+from eigenfaces.model.verification import CROPPER, full_signatures
 from eigenfaces.reading import images
-from eigenfaces.reading.finder import Data, Path
+from eigenfaces.reading.entries import Survey, patterns_of
+from eigenfaces.reading.finder import Data, Finder, Path
 from eigenfaces.storage import result_files
 
 
@@ -76,13 +77,14 @@ def group(
     [1, 1, 2, 2]
     """
     folder = None if output is None else arguments.path("output", output)
-    entries = arguments.reading({"exclude": exclude}).finder(None).probes(photos)
+    entries = Finder(Survey(patterns_of(exclude))).probes(photos)
     if folder is not None:
         _claim(folder)
-    cuts = list(replace(CROPPER, every_face=True).crop(entries))
-    faces = [pixels for crops in cuts for pixels, _ in crops.faces]
+    cropper = replace(CROPPER, every_face=True)
+    done = list(batches.worked(full_signatures, entries, cropper))
+    cuts, signed = [crops for _, crops, _ in done], [row for *_, rows in done for row in rows]
     owners = np.repeat(np.arange(len(cuts)), [len(crops.faces) for crops in cuts])
-    groups = groups_of(signatures(Blocks.of(np.stack(faces)), FULL), owners) if faces else owners
+    groups = groups_of(Blocks.of(np.stack(signed)), owners) if signed else owners
     answers, numbers, written = [], map(int, groups), Counter[int]()
     for entry, crops, whole in zip(entries, cuts, _kept_whole(cuts), strict=True):
         if not crops.faces:

@@ -24,6 +24,8 @@ _WORKER_NAME = "eigenfaces-worker"
 _MOST_PROCESSES = 8
 # A new process may run the main script again, so only the command line allows them.
 may_start_processes: ContextVar[bool] = ContextVar("may_start_processes", default=False)
+# In a worker process. It may be large, so it is sent once and not with each task.
+_own_work: ContextVar[Callable[[Any], Any]] = ContextVar("own_work")
 
 
 @dataclass(frozen=True)
@@ -102,9 +104,9 @@ def run(
 
         count = min(CORES, _MOST_PROCESSES)
         # BLAS's own threads would spin here, against the workers.
-        with threadpool_limits(1), ProcessPoolExecutor(count, initializer=_as_worker) as workers:
+        with threadpool_limits(1), ProcessPoolExecutor(count, None, _as_worker, (work,)) as workers:
             try:
-                yield from _Pool(workers, 8 * count).map(work, tasks)
+                yield from _Pool(workers, 8 * count).map(_do_own_work, tasks)
             except BrokenProcessPool as error:
                 raise LimitError("A worker was killed, perhaps for memory. Free some.") from error
     elif threads and CORES > 1 and not current_thread().name.startswith(_WORKER_NAME):
@@ -120,7 +122,11 @@ def run(
         yield from map(work, tasks)
 
 
-def _as_worker() -> None:
+def _do_own_work(task: Any) -> Any:
+    return _own_work.get()(task)
+
+
+def _as_worker(work: Callable[[Any], Any]) -> None:
     """Use one core, leave Ctrl-C to the parent, and end with it even if it is killed."""
     import multiprocessing
     import signal
@@ -132,6 +138,7 @@ def _as_worker() -> None:
         parent.join()
         os._exit(1)
 
+    _own_work.set(work)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threadpool_limits(1)
     Thread(target=end_with, args=[multiprocessing.parent_process()], daemon=True).start()

@@ -1,11 +1,11 @@
 """Recognising images: from a stream of files to a stream of answers."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from itertools import groupby, islice
+from itertools import groupby
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from eigenfaces.core.arrays import Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.detection.detector import Box
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.faces import cropping
+from eigenfaces.faces import batches, cropping
 from eigenfaces.faces.cropping import Cropper, Crops
 from eigenfaces.features.signatures import Signatures, signatures
 from eigenfaces.model import tracking
@@ -24,8 +24,6 @@ from eigenfaces.reading.entries import Clip, Entry
 from eigenfaces.reading.images import Size
 from eigenfaces.verdicts.verdict import Verdict
 
-_PIXELS_PER_BATCH = 1 << 21
-_PHOTOS_PER_BATCH = 32  # Detection is slow, and answers should not wait for many photos.
 _NEAREST_SHOWN = 5
 
 # For one face: the verdict, the stranger chance, the nearest images and their distances.
@@ -129,11 +127,9 @@ def recognize(
             rate = false_accept or model.space.recipe.false_accept
             yield from ((run[0], answers) for answers in tracking.followed(frames, rate))
             continue
-        for batch, matches in _matched(model, run, cropper, match):
-            sizes.update(cut.size for _, cut in batch if cut.size)
-            found = iter(matches)
-            for entry, cut in batch:
-                yield entry, list(_answers(model, entry.source, cut, found))
+        for entry, cut, found in batches.worked(partial(match, _portable(model)), run, cropper):
+            sizes.update([cut.size] if cut.size else [])
+            yield entry, list(_answers(model, entry.source, cut, found))
     if not cropper.detects:
         cropping.warn_of_photos(sizes.elements(), model.space.size)
 
@@ -157,14 +153,14 @@ def _sightings(
     """Each frame's time, and its answers as if it were a photo."""
     for number, time, cut in frames:
         if not (faces := [face for face, _ in cut.faces]):
-            [answer] = _answers(model, source, cut, iter([]))
+            [answer] = _answers(model, source, cut, [])
             yield (
                 time,
                 [(answer if cut.problem else replace(answer, frame=number, time=time), None)],
             )
             continue
-        signed = signatures(Blocks.of(np.stack(faces)), model.space.signature_parts)
-        answers = _answers(model, source, cut, iter(match(model, faces, signed=signed)))
+        signed = signatures(Blocks.of(stack := np.stack(faces)), model.space.signature_parts)
+        answers = _answers(model, source, cut, match(model, stack, signed=signed))
         sightings: list[tracking.Sighting] = [
             (
                 replace(each, frame=number, time=time),
@@ -175,50 +171,28 @@ def _sightings(
         yield time, sightings
 
 
-def _matched(
-    model: Model, entries: list[Entry], cropper: Cropper, match: Callable[..., list[_Found]]
-) -> Iterator[tuple[list[tuple[Entry, Crops]], list[_Found]]]:
-    step = max(1, _PIXELS_PER_BATCH // model.space.mean_face.size)
-    step = _PHOTOS_PER_BATCH if cropper.detects else step
-    under_way: deque[list[tuple[Entry, Crops]]] = deque()
-
-    def stacks() -> Iterator[list[Pixels]]:
-        pending = zip(entries, cropper.crop(entries), strict=True)
-        while batch := list(islice(pending, step)):
-            under_way.append(batch)
-            yield [face for _, cut in batch for face, _ in cut.faces]
-
-    if executor.on_cluster():  # Its workers need no stored faces.
-        faces = replace(model.gallery.faces, pixels=Blocks(()), signatures=model.signatures)
-        model = replace(model, gallery=replace(model.gallery, faces=faces))
-    threads = len(entries) > 2 * step and not cropper.detects  # Detection has the cores.
-    for found in executor.run(partial(match, model), stacks(), threads=threads):
-        yield under_way.popleft(), found
+def _portable(model: Model) -> Model:
+    """The model without its stored faces, if it must travel to a cluster's workers."""
+    if not executor.on_cluster():
+        return model
+    faces = replace(model.gallery.faces, pixels=Blocks(()), signatures=model.signatures)
+    return replace(model, gallery=replace(model.gallery, faces=faces))
 
 
-def _match(
-    model: Model, faces: list[Pixels], signed: Blocks | None = None, **options: Any
-) -> list[_Found]:
-    if not faces:
-        return []
-    found = model.match(
-        np.stack(faces), signed=None if options["closed_set"] else signed, **options
-    )
+def _match(model: Model, faces: Pixels, **options: Any) -> list[_Found]:
+    found = model.match(faces, **options)
     columns = found.stranger_chances, found.images, found.distances
     return list(zip(found.verdicts, *(each.tolist() for each in columns), strict=True))
 
 
-def _answers(
-    model: Model, source: str, cut: Crops, found: Iterator[_Found]
-) -> Iterator[Recognition]:
-    """The answers for one image, whose faces are the next ones `found`."""
+def _answers(model: Model, source: str, cut: Crops, found: list[_Found]) -> Iterator[Recognition]:
+    """The answers for one image, from what was `found` for each of its faces."""
     if cut.problem:
         yield Recognition(source, Verdict.ERROR, error=cut.problem + ".")
     elif not cut.faces:
         yield Recognition(source, Verdict.NO_FACE)
     known = model.gallery.faces
-    for face, box in cut.faces:
-        verdict, chance, images, distances = next(found)
+    for (face, box), (verdict, chance, images, distances) in zip(cut.faces, found, strict=True):
         pairs = zip(images, distances, strict=True)
         candidates = tuple(Candidate(known.people[at], gap, known.sources[at]) for at, gap in pairs)
         judged = verdict != Verdict.NO_FACE and not np.isnan(chance)

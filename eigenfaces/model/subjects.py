@@ -4,8 +4,9 @@ import numpy as np
 
 from eigenfaces.core.arrays import Array, Floats, Integers, Pixels
 from eigenfaces.core.blocks import Blocks
-from eigenfaces.features.signatures import FULL, Signatures, signatures
+from eigenfaces.features.signatures import FULL, Signatures
 from eigenfaces.model.tracking import SAME_FACE
+from eigenfaces.model.verification import full_signatures
 from eigenfaces.verdicts.judge import Judge
 from eigenfaces.verdicts.templates import Templates
 
@@ -23,8 +24,8 @@ def subject(faces: Pixels, references: Pixels, moving: bool, portrait: bool) -> 
     `references` are the person's other faces, and may be none. A `portrait`'s first face is
     taken unless they speak for another.
     """
-    packed = _signed(faces)
-    known = _signed(references) if len(references) else packed[:0]
+    packed = full_signatures(faces)
+    known = full_signatures(references) if len(references) else packed[:0]
     rivals = _people_in(packed, known) if moving else list(np.arange(len(faces))[:, None])
     if len(rivals) > 1 and len(known):
         chances = _chances(known, packed)
@@ -68,10 +69,6 @@ def _varied(faces: Signatures) -> list[int]:
             break
         taken.append(int(nearest.argmin()))
     return taken
-
-
-def _signed(faces: Pixels) -> Array:
-    return signatures(Blocks.of(faces), FULL).whole()
 
 
 def _chances(person: Array, probes: Array) -> Floats:

@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 
 import numpy as np
 
 from eigenfaces.core.arrays import Array, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.detection.detector import DEFAULT_SIZE, Box
+from eigenfaces.faces import batches
 from eigenfaces.faces.cropping import Cropper, Pictures
 from eigenfaces.faces.face_set import Faces
-from eigenfaces.features.signatures import FULL, signatures, signatures_of, signed
+from eigenfaces.features.signatures import FULL, signatures, signed
 from eigenfaces.reading.entries import Entry
 from eigenfaces.verdicts.judge import Judge
 from eigenfaces.verdicts.templates import Templates, cohort_of
@@ -64,6 +66,10 @@ class Verification:
     error: str | None = None
 
 
+def full_signatures(faces: Pixels) -> Array:
+    return signatures(Blocks.of(faces), FULL).whole()
+
+
 def judge_of(references: Pixels, gallery: Faces | None = None) -> Judge:
     """A judge of one person. The people of a `gallery` show it what their camera shares."""
     own = signatures(Blocks.of(references), FULL)
@@ -81,23 +87,24 @@ def judge_of(references: Pixels, gallery: Faces | None = None) -> Judge:
 
 def verify(judge: Judge, entries: list[Entry], false_accept: float) -> Iterator[Verification]:
     """An answer for each face, in input order."""
-    for entry, crops in zip(entries, replace(CROPPER, every_face=True).crop(entries), strict=True):
+    judged = partial(_judged, judge, false_accept)
+    for entry, crops, found in batches.worked(judged, entries, replace(CROPPER, every_face=True)):
         if crops.problem:
             yield Verification(entry.source, Sameness.ERROR, error=crops.problem + ".")
         elif not crops.faces:
             yield Verification(entry.source, Sameness.NO_FACE)
-        else:
-            faces, boxes = zip(*crops.faces, strict=True)
-            yield from _judged(judge, entry.source, np.stack(faces), boxes, false_accept)
+        for (_, box), (score, chance, verdict) in zip(crops.faces, found, strict=True):
+            if verdict == Verdict.NO_FACE:
+                yield Verification(entry.source, Sameness.NO_FACE, box=box)
+            else:
+                word = _WORDS.get(verdict, Sameness.UNCERTAIN)
+                yield Verification(entry.source, word, max(0.0, 1 - score), chance, box)
 
 
 def _judged(
-    judge: Judge, source: str, faces: Pixels, boxes: Iterable[Box | None], false_accept: float
-) -> Iterator[Verification]:
-    found = judge(signatures_of(faces, FULL), np.zeros(len(faces), np.intp), false_accept)
-    for box, score, chance, verdict in zip(boxes, *found, strict=True):
-        if verdict == Verdict.NO_FACE:
-            yield Verification(source, Sameness.NO_FACE, box=box)
-        else:
-            word = _WORDS.get(verdict, Sameness.UNCERTAIN)
-            yield Verification(source, word, max(0.0, 1 - float(score)), float(chance), box)
+    judge: Judge, false_accept: float, faces: Pixels
+) -> Iterable[tuple[float, float, Verdict]]:
+    scores, chances, verdicts = judge(
+        full_signatures(faces), np.zeros(len(faces), np.intp), false_accept
+    )
+    return zip(scores.tolist(), chances.tolist(), verdicts, strict=True)
