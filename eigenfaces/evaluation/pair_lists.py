@@ -10,7 +10,7 @@ import numpy as np
 from eigenfaces.core.arrays import Integers, Mask
 from eigenfaces.core.text import canonical_name, counted, some_of
 from eigenfaces.errors import InputError
-from eigenfaces.reading import lists
+from eigenfaces.reading.delimited import read_rows
 from eigenfaces.reading.entries import Entry
 
 _LFW_FOLDS = 10
@@ -57,7 +57,7 @@ def _parsed(path: str) -> tuple[list[int], list[tuple[Photo, Photo]], list[str]]
     """The numbers on the line of counts, the pairs, and the column of folds if there is one."""
     counts, pairs, folds = [], [], []
     headings: list[str] = []
-    for line, row in lists.read_rows(path):
+    for line, row in read_rows(path):
         cells = dict(enumerate(row if len(row) > 1 else row[0].split()))
         fold = [cells.pop(at, "") for at, name in enumerate(headings) if _FOLD_HEADING.match(name)]
         spare = {at for at, name in enumerate(headings) if _SPARE_HEADING.match(name)}

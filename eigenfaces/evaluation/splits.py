@@ -150,7 +150,7 @@ def _folds(
         return np.where(places >= (number or (counts + 1) // 2), 0, -1)
     tested = order[counts[order] > 1]
     if number > len(tested) > 0:
-        raise DataError(f"kfold:{number} needs {number} images to test; there are {len(tested)}.")
+        raise DataError(f"kfold:{number} has only {len(tested)} images to test. Use fewer folds.")
     folds = np.full(len(labels), -1)
     # Dealing the faces out person by person gives each fold a fair share of everyone.
     folds[tested] = np.arange(len(tested)) % (number or len(labels))

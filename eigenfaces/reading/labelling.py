@@ -59,14 +59,14 @@ def of_one_person(finder: Finder, data: Data, differ: Differ) -> list[Entry]:
     """Every image, unless labels name several people, or a layout does and the faces agree."""
     found = _opened(finder, items := items_of(data))
     entries = [entry for each in found for entry in _flattened(each)]
-    # Where a layout gives no reading at all, its folders may still be people.
-    readings = [[e._replace(person=e.person or PurePath(e.source).parent.name) for e in entries]]
     try:
         readings = [list(chain(*_as_laid_out(items, found, differ)))]
     except InputError as error:
-        readings = getattr(error, "readings", readings)
+        readings = getattr(error, "readings", [entries])
     declared = any(entry.person for entry in entries)
-    for reading in readings:
+    for named in readings:
+        # Where nobody is named, the folders may still be people.
+        reading = [e._replace(person=e.person or PurePath(e.source).parent.name) for e in named]
         people = sorted({entry.person for entry in reading if entry.person}, key=natural_key)
         # Files that were picked one by one may each be called anything.
         if len(people) < 2 or len(people) == len(entries) == len(items):

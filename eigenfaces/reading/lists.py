@@ -1,19 +1,17 @@
 """Lists of images: OpenCV's `path;label` lines and spreadsheets' CSV."""
 
-import csv
-import io
 import os
 import re
 import unicodedata
 from collections.abc import Iterable
 from itertools import compress
-from pathlib import Path
 from typing import Any
 
 from eigenfaces.core.progress import log
 from eigenfaces.core.text import canonical_name, some_of
 from eigenfaces.errors import InputError
 from eigenfaces.reading import words
+from eigenfaces.reading.delimited import Row, read_rows
 from eigenfaces.reading.entries import Entry, has_image_suffix
 from eigenfaces.reading.names import of_label
 
@@ -28,16 +26,11 @@ _ABOUT_IMAGE = re.compile(
 )
 _COUNTER_HEADING = re.compile(r"(unnamed \d+|id|index|idx|row|n|no|nr|num|number)?")
 _TABLE = "Give a column of paths and a column `person`."
-_SEPARATORS = ";\t,|"
 _MOST_TITLES = 10
 # What spreadsheets and data frames write for a missing value, and for a whole number.
 _NO_VALUE = re.compile(r"NaN|nan|NAN|NULL|null|None|<NA>|NA|#?N/A|n/a|\\N|#[A-Z/0]+[!?]")
 _WHOLE_NUMBER = re.compile(r'(?:=")?(\d+)(?:\.0+|")?')
 _ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?E\+[1-9]\d")  # Excel's way with 12 digits or more
-_SPACED = re.compile(r"^(\S+\.[A-Za-z]{3,4}) +(\S+)$")  # CelebA's and Caffe's `path label`
-_SPLIT_LINE = re.compile(f"\n.*[{_SEPARATORS}]")
-
-_Row = tuple[int, list[str]]  # the line's number, and its cells
 
 
 def read(path: str, need_people: bool = False) -> list[Entry]:
@@ -69,7 +62,7 @@ def _cell(value: Any) -> str:
     return os.fspath(value) if isinstance(value, str | os.PathLike) else of_label(value) or ""
 
 
-def _entries(name: str, folder: str, table: list[_Row], need_people: bool) -> list[Entry]:
+def _entries(name: str, folder: str, table: list[Row], need_people: bool) -> list[Entry]:
     image_column, headed = _image_column(folder, table)
     headings = table[0][1] if headed else []
     # Headings recur where two lists were joined end to end.
@@ -93,46 +86,7 @@ def _entries(name: str, folder: str, table: list[_Row], need_people: bool) -> li
     return [Entry(path, path, _person(person, path)) for path, person in named]
 
 
-def read_rows(path: str) -> list[_Row]:
-    """The rows that hold anything, split by the separator that splits the most of them."""
-    try:
-        text = Path(path).read_text(encoding="utf-8-sig")
-        if "\0" in text:
-            raise UnicodeError  # It is UTF-16.
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from error
-    except UnicodeError as error:
-        raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
-    readings = []
-    for separator in _SEPARATORS:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        try:
-            rows = [(reader.line_num, _trimmed(cells)) for cells in reader]
-        except csv.Error as error:
-            raise InputError(f"{path}, line {reader.line_num}: {error}. Fix its quotes.") from error
-        readings.append([(line, cells) for line, cells in rows if not _is_remark(cells)])
-    rows = max(readings, key=lambda rows: sum(len(cells) > 1 for _, cells in rows))
-    for line, cells in rows:
-        if len(cells) == 1 and not has_image_suffix(cells[0]):
-            cells[:] = filter(None, _SPACED.split(cells[0]))
-        if any("\n" in cell and _SPLIT_LINE.search(cell) for cell in cells):
-            raise InputError(f"{path} has a quote that is not closed, before line {line}.")
-    return rows
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    cells = [cell.strip().strip("\ufeff\u200b\x1a") for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _is_remark(cells: list[str]) -> bool:
-    marked = not cells or cells[0].lower().startswith(("#", "sep="))
-    return marked and not any(map(has_image_suffix, cells))
-
-
-def _without_titles(folder: str, rows: list[_Row]) -> list[_Row]:
+def _without_titles(folder: str, rows: list[Row]) -> list[Row]:
     """The rows from the headings on; or, if there are none, from the first image."""
     for at, (_, cells) in enumerate(rows[:_MOST_TITLES]):
         if any(_names_image(folder, cell) for cell in cells):
@@ -165,7 +119,7 @@ def _person(cell: str, path: str) -> str | None:
     return canonical_name(cell) or None
 
 
-def _image_column(folder: str, rows: list[_Row]) -> tuple[int, bool]:
+def _image_column(folder: str, rows: list[Row]) -> tuple[int, bool]:
     """Which column has the images, and whether the first row is headings."""
     cells = [(at, cell) for _, cells in rows[:5] for at, cell in enumerate(cells)]
     named = [(at, cell) for at, cell in cells if _names_image(folder, cell)]
@@ -178,7 +132,7 @@ def _image_column(folder: str, rows: list[_Row]) -> tuple[int, bool]:
 
 
 def _person_column(
-    name: str, table: list[_Row], headings: list[str], columns: list[list[str]], image: int
+    name: str, table: list[Row], headings: list[str], columns: list[list[str]], image: int
 ) -> int:
     others = [at for at in range(len(columns)) if at != image]
     longer = [line for line, cells in table if len(cells) > (len(headings) or 2)]

@@ -11,11 +11,8 @@ from eigenfaces.storage import result_files
 
 
 def write(model: Model, path: str) -> None:
-    kind, arrays, buffer = (
-        result_files.suffix_of(path, ("npz", "mat")),
-        arrays_of(model),
-        io.BytesIO(),
-    )
+    kind = result_files.suffix_of(path, ("npz", "mat"))
+    arrays, buffer = _arrays_of(model), io.BytesIO()
     if kind == "mat":
         from scipy.io import savemat
 
@@ -27,7 +24,7 @@ def write(model: Model, path: str) -> None:
     result_files.write(path, buffer.getvalue(), model.gallery.faces.sources)
 
 
-def arrays_of(model: Model) -> dict[str, Any]:
+def _arrays_of(model: Model) -> dict[str, Any]:
     subspace = model.space.subspace
     arrays: dict[str, Any] = {
         "method": str(model.space.recipe.method),

@@ -56,15 +56,14 @@ def mean(model: Model) -> Figure:
 
 
 def differences(model: Model, count: int = 8) -> Figure:
-    grid = _grid(model, "a difference face")
-    firsts = np.unique(model.gallery.faces.labels, return_index=True)[1]
-    shown = (firsts if len(firsts) >= count else np.arange(len(model.gallery.faces)))[:count]
-    rows, tiles = model.space.extractor(model.gallery.faces.pixels.take(shown)), []
+    faces, grid = model.gallery.faces, _grid(model, "a difference face")
+    firsts = np.unique(faces.labels, return_index=True)[1]
+    shown = (firsts if len(firsts) >= count else np.arange(len(faces)))[:count]
+    rows, tiles = model.space.extractor(faces.pixels.take(shown)), []
     for index, row in zip(shown, rows, strict=True):
-        tiles.append(_face(model, row, model.gallery.faces.people[index]))
-        tiles.append(
-            Tile((row - model.space.subspace.mean).reshape(grid), "minus the mean", signed=True)
-        )
+        difference = (row - model.space.subspace.mean).reshape(grid)
+        tiles.append(_face(model, row, faces.people[index]))
+        tiles.append(Tile(difference, "minus the mean", signed=True))
     return canvas.gallery(tiles, 8, "Faces and their difference faces")
 
 
@@ -79,14 +78,9 @@ def basis_tiles(model: Model, count: int) -> list[Tile]:
 
 
 def eigenfaces(model: Model, count: int = 16) -> Figure:
-    name = (
-        "Eigenfaces"
-        if model.space.recipe.method == "pca"
-        else f"The {model.space.recipe.method} basis"
-    )
-    return canvas.gallery(
-        basis_tiles(model, count), 8, f"{name}, with each one's share of the energy"
-    )
+    tiles, method = basis_tiles(model, count), model.space.recipe.method
+    name = "Eigenfaces" if method == "pca" else f"The {method} basis"
+    return canvas.gallery(tiles, 8, f"{name}, with each one's share of the energy")
 
 
 def spectrum(model: Model) -> Figure:
@@ -150,14 +144,12 @@ def reconstruction(
 
 
 def match(model: Model, probe: Pixels, count: int = 5) -> Figure:
-    found = model.match(probe, count)
+    faces, found = model.gallery.faces, model.match(probe, count)
     difference = probe[0] - model.space.mean_face
     tiles = [Tile(probe[0], "the probe"), Tile(difference, "minus the mean", signed=True)]
-    nearest = zip(found.images[0], found.distances[0], strict=True)
-    for face, (image, distance) in zip(
-        model.gallery.faces.pixels.take(found.images[0]), nearest, strict=True
-    ):
-        name = " ".join(model.gallery.faces.people[image].split())
+    nearest, distances = found.images[0], found.distances[0]
+    for face, image, distance in zip(faces.pixels.take(nearest), nearest, distances, strict=True):
+        name = " ".join(faces.people[image].split())
         tiles.append(Tile(face, f"{name}\ndistance {tables.distance(distance)}"))
     figure = canvas.gallery(tiles, 8, _VERDICT_TITLES[found.verdicts[0]])
     best = figure.axes[2]

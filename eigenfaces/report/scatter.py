@@ -74,15 +74,13 @@ def _on_components(model: Model, axes: Axes) -> tuple[Integers, Floats]:
 
 
 def _embedded(model: Model, embedding: str, axes: Axes) -> tuple[Integers, Floats]:
-    if len(model.gallery.faces) < _FEWEST_EMBEDDED:
+    labels = model.gallery.faces.labels
+    if len(labels) < _FEWEST_EMBEDDED:
         raise DataError(f"{_TITLES[embedding]} needs {_FEWEST_EMBEDDED} faces. Enroll more.")
     # People with many images first: single points show no structure.
-    images_of_person = np.bincount(model.gallery.faces.labels)[model.gallery.faces.labels]
-    shown = np.sort(np.argsort(-images_of_person, kind="stable")[:_MOST_EMBEDDED])
+    shown = np.sort(np.argsort(-np.bincount(labels)[labels], kind="stable")[:_MOST_EMBEDDED])
     points = _unfolded(model.index.codes[shown].astype(np.float64), embedding)
-    part = (
-        "The gallery" if len(shown) == len(model.gallery.faces) else f"{len(shown):,} gallery faces"
-    )
+    part = "The gallery" if len(shown) == len(labels) else f"{len(shown):,} gallery faces"
     axes.set(title=f"{part} through {_TITLES[embedding]}", xticks=[], yticks=[])
     return shown, points
 

@@ -57,7 +57,9 @@ def test_people_in_an_unclear_layout_are_no_reference(people, layout):
 
 
 def test_a_set_of_people_is_no_reference(orl):
-    assert "different people: s1, s2" in refusal("verify", orl, orl / "s1" / "1.pgm")
+    Path("paths.txt").write_text("\n".join(map(str, orl.glob("*/1.pgm"))), "utf-8")
+    for reference in (orl, "paths.txt"):
+        assert "different people: s1, s2" in refusal("verify", reference, orl / "s1" / "1.pgm")
 
 
 def test_labels_that_name_several_people_are_believed(people):
