@@ -15,7 +15,7 @@ from typing import Any, cast
 import click
 
 from eigenfaces.cli import parsing
-from eigenfaces.core import progress
+from eigenfaces.core import executor, progress
 from eigenfaces.core.text import printable
 from eigenfaces.errors import DamagedImagesError, EigenfacesError, UsageError
 
@@ -45,6 +45,7 @@ class Boundary(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         progress.display.set(_bar if sys.stderr.isatty() else None)
+        executor.may_start_processes.set(ctx.obj is OWN_PROCESS)
         try:
             with _messages_on_stderr():
                 return super().invoke(ctx)

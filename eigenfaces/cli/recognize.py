@@ -60,21 +60,19 @@ def command(
       eigenfaces recognize probe.pgm
       eigenfaces recognize ./unsorted --top 3 --format csv
     """
-    from eigenfaces.core import executor
     from eigenfaces.model.tracking import appearances
 
-    if click.get_current_context().obj is boundary.OWN_PROCESS:
-        executor.may_start_processes.set(True)
-        if paths_from or "-" in probes:  # For one face at a time, BLAS's threads only spin.
-            from threadpoolctl import threadpool_limits
+    streams = paths_from or "-" in probes
+    if streams and click.get_current_context().obj is boundary.OWN_PROCESS:
+        from threadpoolctl import threadpool_limits
 
-            threadpool_limits(1)
+        threadpool_limits(1)  # For one face at a time, BLAS's threads only spin.
     given = _given(probes, paths_from)
     choices = {name: value for name, value in choices.items() if value is not None}
     answers, failed = eigenfaces.load(path, lazy=True).stream(given, **choices), False
     if output_format == "table":
         lines = appearances(answers)
-        per_page = 1 if paths_from or "-" in probes else _ANSWERS_PER_TABLE
+        per_page = 1 if streams else _ANSWERS_PER_TABLE
         for number, page in enumerate(iter(lambda: list(islice(lines, per_page)), [])):
             boundary.wipe_bar()
             shown = table([line.answer for line in page], [line[1:] for line in page])

@@ -26,6 +26,10 @@ class Metric:
     def angular(self) -> bool:
         return self._form.angular
 
+    @property
+    def summed(self) -> bool:
+        return self._form.summed
+
     def prepare(self, codes: Floats) -> Floats:
         """Move codes to where the distance is a plain one. The other methods expect this."""
         if self.whitening is not None:
@@ -68,13 +72,13 @@ class Metric:
         if self._is_l1:
             table, rounding = _rounded_l1(probes, gallery)
             return table, rounding + relative * root * lengths
-        if self._form.summed:
+        if self.summed:
             return self.table(probes, gallery), (relative * self.runs) ** 0.5 * lengths
         return _squared_distances(probes, gallery, squares), relative * lengths**2
 
     def score_of(self, distances: Floats) -> Floats:
         """The scores that stand for `distances`."""
-        if self._form.summed:
+        if self.summed:
             return distances
         scores: Floats = 2 * distances if self.angular else distances**2
         return scores
@@ -85,7 +89,7 @@ class Metric:
 
     @property
     def _is_l1(self) -> bool:
-        return self._form.summed and not self._form.needs_runs
+        return self.summed and not self._form.needs_runs
 
     def _from_squares(self, squares: Floats) -> Floats:
         # Between unit vectors, half the squared distance is one minus the cosine.

@@ -18,6 +18,10 @@ _NUMBERS_PER_CHUNK = 1 << 18  # of the differences that give true distances
 _GROUPS_PER_PLACE = 8  # more groups bound the search more tightly, and cost more to rank
 _LEAST_PART = 1 << 15  # gallery codes that are worth a core of their own
 _THREADED_PRODUCTS = 1 << 30  # multiplications that are worth starting threads for
+# From these many probes, and numbers in the gallery's codes, outlines repay their making.
+_PROBES_FOR_OUTLINES, _LEAST_OUTLINED = 64, 1 << 20
+_MOST_LEFT_OUT = 0.1  # of the codes' energy. On LFW it is 0.055, and 8 images of 5,700 remain.
+_MEASURED_SHARE = 0.01  # Measuring a pair costs what scoring fifty does.
 
 
 class Nearest(NamedTuple):
@@ -79,6 +83,15 @@ class Index:
     def _squares(self) -> Floats:
         return squared_lengths(self.codes)
 
+    @cached_property
+    def _outlines(self) -> Floats:
+        """Empty unless they would rule out most images, as those of PCA's codes do."""
+        if self.metric.summed or self.codes.size < _LEAST_OUTLINED:
+            return np.empty(0)
+        outlines = _outlines_of(self.codes)
+        loose = squared_lengths(outlines[:, -1]) > _MOST_LEFT_OUT * self._squares.sum()
+        return np.empty(0) if loose else outlines
+
     def _parts(self) -> list[range]:
         """A large gallery is searched in a part for each core."""
         count = len(self.codes)
@@ -91,8 +104,11 @@ class Index:
         shape = len(probes), top
         leaders = Nearest(np.zeros(shape, np.intp), np.full(shape, np.inf))
         step = _SCORES_PER_TILE // max(len(probes), 512)
+        outlined = top == 1 and len(probes) >= _PROBES_FOR_OUTLINES and len(self._outlines)
         for start in part[::step]:
             tile = slice(start, min(start + step, part.stop))
+            if outlined and self._settled_by_outlines(leaders, probes, tile):
+                continue
             scores, errors = self.metric.scores(probes, self.codes[tile], self._squares[tile])
             # To take a place, an image must beat the last of the leaders.
             limits = self.metric.score_of(leaders.distances[:, -1]) + errors
@@ -104,6 +120,20 @@ class Index:
                 )
                 self._enter(leaders, self._measured(probes, hopeful[rows], start + columns))
         return leaders
+
+    def _settled_by_outlines(self, leaders: Nearest, probes: Floats, tile: slice) -> bool:
+        """Find the nearest images in a tile, unless their outlines leave too many to measure."""
+        outlines = self._outlines[tile]
+        bounds, errors = self.metric.scores(_outlines_of(probes), outlines, self._squares[tile])
+        likeliest = tile.start + bounds.argmin(axis=1)
+        self._enter(leaders, self._measured(probes, np.arange(len(probes)), likeliest))
+        close = _within(bounds, self.metric.score_of(leaders.distances[:, 0]) + 2 * errors)
+        if np.count_nonzero(close) > _MEASURED_SHARE * close.size:
+            return False
+        rows, columns = _cells(close)
+        if len(rows):
+            self._enter(leaders, self._measured(probes, rows, tile.start + columns))
+        return True
 
     def _measured(self, codes: Floats, probes: Integers, images: Integers) -> _Pairs:
         """The true distance from each of `codes[probes]` to its own one of `images`."""
@@ -126,6 +156,12 @@ class Index:
         cells = pairs.probes[placed], places[placed]
         leaders.images[cells] = pairs.images[placed]
         leaders.distances[cells] = pairs.distances[placed]
+
+
+def _outlines_of(codes: Floats) -> Floats:
+    """The first quarter of each code, and the length of the rest: no distance grows by that."""
+    head, rest = np.hsplit(codes, [codes.shape[1] // 4])
+    return np.column_stack([head, np.sqrt(squared_lengths(rest))])
 
 
 def _contenders(

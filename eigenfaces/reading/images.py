@@ -1,6 +1,7 @@
 """The one image reader: any file or array in, the grey picture that a viewer shows out."""
 
 import io
+import os
 import re
 import zlib
 from collections.abc import Callable, Iterator
@@ -35,6 +36,7 @@ _TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_USUAL_PGM = re.compile(rb"P5\s([1-9]\d{0,3})\s([1-9]\d{0,3})\s255\s")
 _SEVERAL_FRAMES = "the file holds several pictures. Save each frame as a file of its own"
 
 
@@ -79,6 +81,11 @@ def _decoded(content: Content, at_least: int | None) -> tuple[Image.Image, Size,
     if isinstance(content, np.ndarray):
         return (image := _from_array(content)), image.size, None
     data = _file_bytes(content) if isinstance(content, str) else content
+    # Pillow's way to a header costs several times what the pixels of a small PGM do.
+    if header := _USUAL_PGM.match(data):
+        size, pixels = (int(header[1]), int(header[2])), data[header.end() :]
+        if len(pixels) == size[0] * size[1]:
+            return Image.frombytes("L", size, pixels), size, "PPM"
     with _decoding():
         file = _opened(data)
         if file.width * file.height > MAX_IMAGE_PIXELS:
@@ -117,10 +124,8 @@ def resized(grey: Image.Image, size: Size, box: tuple[float, ...] | None = None)
 def _file_bytes(path: str) -> bytes:
     try:
         with open(path, "rb", buffering=0) as file:
-            if file.seekable():
-                if file.seek(0, io.SEEK_END) > MAX_FILE_BYTES:
-                    raise InputError(f"the file is over the limit of {MAX_FILE_BYTES >> 30} GiB")
-                file.seek(0)
+            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+                raise InputError(f"the file is over the limit of {MAX_FILE_BYTES >> 30} GiB")
             return file.readall()
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or str(error)

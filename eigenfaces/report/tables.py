@@ -35,13 +35,8 @@ class Table(NamedTuple):
         return column >= self.text_columns and all(map(_NUMERIC.fullmatch, cells))
 
     def as_text(self) -> str:
-        rows = [[printable(cell) for cell in row] for row in (self.headings, *self.rows)]
-        columns = []
-        for index, cells in enumerate(zip(*rows, strict=True)):
-            widths, numeric = list(map(_width, cells)), self.is_numeric(index)
-            widest = max(widths)
-            padded = ((cell, " " * (widest - w)) for cell, w in zip(cells, widths, strict=True))
-            columns.append([gap + cell if numeric else cell + gap for cell, gap in padded])
+        cells = zip(self.headings, *self.rows, strict=True)
+        columns = [_aligned(column, self.is_numeric(at)) for at, column in enumerate(cells)]
         lines = ("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
         return "\n".join(filter(None, [self.title, *lines, self.note]))
 
@@ -108,8 +103,17 @@ def distance(value: float) -> str:
     return f"{value:.0f}" if value >= 1000 else f"{value:.3f}" if value < 10 else f"{value:.1f}"
 
 
+def _aligned(cells: Sequence[str], to_right: bool) -> list[str]:
+    """A column's cells, printable and all as wide as the widest."""
+    pad, joined = str.rjust if to_right else str.ljust, "".join(cells)
+    if joined.isascii() and joined.isprintable():
+        widest = max(map(len, cells))
+        return [pad(cell, widest) for cell in cells]
+    cells = list(map(printable, cells))
+    widest = max(map(_width, cells))
+    return [pad(cell, len(cell) + widest - _width(cell)) for cell in cells]
+
+
 def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
     visible = (each for each in text if not unicodedata.combining(each))
     return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in visible)

@@ -75,6 +75,23 @@ def test_the_nearest_distinct_people_are_found_across_tiles(small_tiles, name, t
     assert_allclose(found.distances, np.take_along_axis(table, found.images, 1))
 
 
+@pytest.mark.parametrize("measured_share", [0, 0.05, 1])
+@pytest.mark.parametrize("name", ["euclidean", "cosine"])
+def test_outlines_rule_out_no_nearest_image(small_tiles, monkeypatch, name, measured_share):
+    monkeypatch.setattr(search, "_LEAST_OUTLINED", 0)
+    monkeypatch.setattr(search, "_MEASURED_SHARE", measured_share)
+    generator = np.random.default_rng(4)
+    falling = generator.standard_normal((300, 40), np.float32) / np.arange(1, 41, dtype=np.float32)
+    codes = np.vstack([falling[:200], falling[:30]])  # with ties
+    unlike = generator.standard_normal((20, 40), np.float32)
+    probes, metric = np.vstack([falling, unlike]), Metric(name)
+    index = Index(metric.prepare(codes), np.arange(len(codes)) % 70, metric)
+    found, table = index.nearest(metric.prepare(probes)), scipy_distances(name, probes, codes)
+    assert len(index._outlines)
+    assert_array_equal(found.images[:, 0], table.argmin(axis=1))
+    assert_allclose(found.distances[:, 0], table.min(axis=1), atol=1e-6)
+
+
 @pytest.mark.parametrize("top", [1, 3, 10])
 @pytest.mark.parametrize("name", ["euclidean", "l1"])
 def test_of_equal_distances_the_earlier_image_wins(small_tiles, name, top):
