@@ -18,8 +18,9 @@ from eigenfaces.reading.names import with_labels
 _CLEARLY = 0.6
 _MORE_SYMMETRIC = 0.8  # The mean faces of ORL, AR, Yale B and LFW give 0.2 to 0.6.
 _NOISE = 0.75  # Faces are smoother than this, and unrelated pixels reach 1.1.
-# At their own size, the colours of LFW and Faces94 give more, and three faces of any set less.
-_SAME_GRAIN, _TINT = 0.75, 0.02
+# Colours of LFW and Faces94 share more of their grain, and three faces of Yale B less. Shrinking
+# leaves less grain of their own, so the cosine that is asked depends on the shorter side.
+_SIDES, _SAME_GRAIN, _TINT = (32, 84), (0.93, 0.75), 0.02
 _SMALLEST_SIDE, _MOST_OBLONG = 8, 3
 _SAMPLE = 16
 _AS_GIVEN = "A recipe with `features='given'` takes rows as they are"
@@ -100,7 +101,8 @@ def _are_channels(values: Array) -> bool:
     grain = unit_rows(np.diff(np.diff(planes, axis=1), axis=2).reshape(3, -1))
     # The frames of a burst can share their grain too, but then they share their brightness.
     tinted = np.ptp(planes.mean(axis=(1, 2))) > _TINT * abs(planes).mean()
-    return bool((planes == planes[0]).all() or (tinted and (grain @ grain.T).min() > _SAME_GRAIN))
+    shared = (grain @ grain.T).min() > np.interp(min(values.shape[1:]), _SIDES, _SAME_GRAIN)
+    return bool((planes == planes[0]).all() or (tinted and shared))
 
 
 def _kept(values: Array, levels: Array) -> bool:
