@@ -16,11 +16,12 @@ SUITES = {
     suite.__name__: suite
     for suite in (
         *(speed.orl, speed.recipes, speed.lfwcrop, speed.growth, speed.matcher),
+        *(speed.migration, speed.pairs),
         *(features.methods, features.options, features.commands, photos.photos, photos.tenfold),
         *(accuracy.presets, accuracy.family, accuracy.verdicts, accuracy.detection),
     )
 }
-_ON_THE_SAMPLE = ("orl", "recipes", "matcher")
+_ON_THE_SAMPLE = ("orl", "recipes", "matcher", "migration")
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Races against the peers, and growth with the size of the set."""
 
 from collections.abc import Iterator
+from itertools import chain, cycle, islice, pairwise
 from pathlib import Path
 
 from timing import once, ours, output_of, race, script, table, times
@@ -94,6 +95,43 @@ def growth() -> None:
 
     headings = ["Recipe", "Train 6,400", "Train 64,000", "Growth", "Then `info`", "`enroll` one"]
     table("Shifted and mirrored copies of LFWcrop", headings, rows())
+
+
+def migration() -> None:
+    """Opening and rewriting a format 1 model, of 400 faces and of ten times that."""
+    table(
+        "Format 1",
+        ["Faces", "`recognize` one", "`rename`", "Then `recognize`"],
+        map(_migrated, (400, 4000)),
+    )
+
+
+def _migrated(count: int) -> list[object]:
+    output_of(script("sets", f"copies orl {count} {count} 92x112"))
+    output_of(ours(f"train {count} --force"))
+    output_of(script("format_1", "eigenfaces.model"))
+    recognize = ours(f"recognize {PROBE}")
+    before, rewriting = race(recognize, seconds=5), once(ours("rename s1 other"))
+    return [f"{count:,}", *before, rewriting, *race(recognize, seconds=5)]
+
+
+def pairs() -> None:
+    """`evaluate --pairs` on 600 pairs of LFWcrop, and on ten times that."""
+    table("Pairs", ["Pairs", "`classic`", "`accurate`"], map(_paired, (600, 6000)))
+
+
+def _paired(count: int) -> list[object]:
+    names = (file.stem.rpartition("_") for file in sorted(Path("lfwcrop").glob("*.png")))
+    photos = [(person, int(number)) for person, _, number in names]
+    same = [f"{a} {i} {j}" for (a, i), (b, j) in pairwise(photos) if a == b]
+    others = [f"{a} {i} {b} {j}" for (a, i), (b, j) in pairwise(photos) if a != b]
+    # A kind with too few pairs repeats some.
+    lines = chain(*(islice(cycle(kind), count // 2) for kind in (same, others)))
+    Path("listed.txt").write_text("\n".join(lines))
+    commands = (
+        f"evaluate lfwcrop --pairs listed.txt --preset {p}" for p in ("classic", "accurate")
+    )
+    return [f"{count:,}", *map(once, map(ours, commands))]
 
 
 def matcher() -> None:
