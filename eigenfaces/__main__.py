@@ -9,6 +9,10 @@ import sys
 def run() -> None:
     # OpenBLAS's idle threads would spin through the whole start-up, and slow it.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    if sys.argv[1:2] in (["recognize"], ["verify"]):
+        # These share out their work themselves. BLAS's threads would only wait for each other over
+        # such small products, which on a busy machine doubles the time.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
     # Imports make many objects and no garbage.
     gc.set_threshold(500_000)
     # Once glibc has freed a block this large, it reuses the memory of smaller arrays, and does not

@@ -62,17 +62,12 @@ def command(
     """
     from eigenfaces.model.tracking import appearances
 
-    streams = paths_from or "-" in probes
-    if streams and click.get_current_context().obj is boundary.OWN_PROCESS:
-        from threadpoolctl import threadpool_limits
-
-        threadpool_limits(1)  # For one face at a time, BLAS's threads only spin.
     given = _given(probes, paths_from)
     choices = {name: value for name, value in choices.items() if value is not None}
     answers, failed = eigenfaces.load(path, lazy=True).stream(given, **choices), False
     if output_format == "table":
         lines = appearances(answers)
-        per_page = 1 if streams else _ANSWERS_PER_TABLE
+        per_page = 1 if paths_from or "-" in probes else _ANSWERS_PER_TABLE
         for number, page in enumerate(iter(lambda: list(islice(lines, per_page)), [])):
             boundary.wipe_bar()
             shown = table([line.answer for line in page], [line[1:] for line in page])

@@ -37,6 +37,7 @@ Labels: TypeAlias = str | Iterable[Any] | None
 _ARCHIVES = (".zip", ".tar", ".tgz", ".tbz2", ".txz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _OTHER_ARCHIVES = (".rar", ".7z", ".zst")
 _LISTS = (".csv", ".tsv", ".txt", ".lst", ".list", ".ext")
+_SPREADSHEETS = (".xlsx", ".xls", ".ods")
 _MATRICES = (".npy", ".npz", ".mat")
 NO_IMAGES = "No images were given, or `exclude` left none."
 
@@ -95,10 +96,9 @@ class Finder:
                 f"{error.filename or item}: {error.strerror}. Check the path and its permissions."
             ) from error
         if not found:
-            advice = "a folder with a folder per person"
-            if videos := self.survey.videos():
-                advice = f"each video by its path: {videos}"
-            raise InputError(f"There are no images in {item}. Give {advice}.")
+            videos = self.survey.videos()
+            advice = f"Give each video by its path: {videos}" if videos else "Check the path"
+            raise InputError(f"There are no images in {item}. {advice}.")
         if isinstance(found, dict):
             return dict(sorted(found.items(), key=lambda pair: natural_key("/".join(pair[0]))))
         return found
@@ -112,6 +112,8 @@ class Finder:
         head = self.survey.head_of(path)
         if looks_like_image(head) and not name.endswith((".mjpg", ".mjpeg")):
             return [Entry(path, path)]
+        if name.endswith(_SPREADSHEETS) and head:
+            raise InputError(f'{path} is a spreadsheet. Save it as "CSV UTF-8".')
         if not name.endswith(_ARCHIVES + _OTHER_ARCHIVES + _LISTS + _MATRICES):
             moving = has_video_suffix(name) or looks_like_video(head)
             return [Entry(path, Clip(path) if moving else path)]

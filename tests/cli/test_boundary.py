@@ -9,7 +9,6 @@ import pytest
 
 import eigenfaces
 from eigenfaces.cli import main, output, parsing, recognize
-from eigenfaces.model import recognition
 from eigenfaces.model.model import Model
 from support import made_up, on_windows, process, record, run, snapshot, write_set
 
@@ -108,7 +107,7 @@ def test_rows_are_printed_before_the_last_face_is_matched(
             raise KeyboardInterrupt
         return match(*given, **options)
 
-    monkeypatch.setattr(recognition, "_PIXELS_PER_BATCH", 4 * 20 * 24)
+    monkeypatch.setattr("eigenfaces.faces.batches._PIXELS_PER_BATCH", 4 * 20 * 24)
     monkeypatch.setattr(recognize, "_ANSWERS_PER_TABLE", 2)
     monkeypatch.setattr(Model, "match", interrupted)
     result = run("recognize", "faces/p1", "faces/p2", "--format", output_format, status=130)
