@@ -9,7 +9,7 @@ import sys
 def run() -> None:
     # OpenBLAS's idle threads would spin through the whole start-up, and slow it.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
-    if sys.argv[1:2] in (["recognize"], ["verify"]):
+    if sys.argv[1:2] in (["recognize"], ["verify"], ["group"]):
         # These share out their work themselves. BLAS's threads would only wait for each other over
         # such small products, which on a busy machine doubles the time.
         os.environ.setdefault("OMP_NUM_THREADS", "1")

@@ -5,7 +5,7 @@ import unicodedata
 
 _DIGITS = re.compile(r"([0-9]+)")
 # Control codes, line separators, direction overrides and undecodable bytes.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def canonical_name(name: str) -> str:
@@ -27,7 +27,7 @@ def printable(text: str) -> str:
     """Spell out the characters that a terminal would obey instead of showing."""
     if text.isprintable():
         return text
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return re.sub(_UNPRINTABLE, lambda found: ascii(found[0])[1:-1], text)
 
 
 def counted(count: int, singular: str, plural: str = "") -> str:

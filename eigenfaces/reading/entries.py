@@ -12,18 +12,18 @@ from eigenfaces.core.progress import log
 from eigenfaces.core.text import counted, some_of
 from eigenfaces.errors import InputError, UsageError
 
-_IMAGE_SUFFIX = re.compile(
-    r"\.(p[bgnp]m|png|jpe?g|jpe|jfif|bmp|gif|tiff?|webp|avif|hei[cf])\Z", re.IGNORECASE
+_IMAGE_SUFFIXES = (
+    *(".pbm", ".pgm", ".pnm", ".ppm", ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif"),
+    *(".tif", ".tiff", ".webp", ".avif", ".heic", ".heif"),
 )
-_VIDEO_SUFFIX = re.compile(
-    r"\.(mp4|m4v|mov|3gp|mkv|webm|avi|wmv|flv|ogv|mpe?g|m2?ts|ts|y4m|h26[45]|mjpe?g|m3u8?)\Z",
-    re.IGNORECASE,
+# The video patterns are compiled only if they are used.
+_VIDEO_SUFFIX = (
+    r"(?i)\.(mp4|m4v|mov|3gp|mkv|webm|avi|wmv|flv|ogv|mpe?g|m2?ts|ts|y4m|h26[45]|mjpe?g|m3u8?)\Z"
 )
 # MP4, Matroska, AVI, FLV, Ogg, ASF, NUT, IVF, Y4M, MPEG's raw and program streams, and MPEG-TS.
-_VIDEO_SIGNATURES = re.compile(
-    rb".{4}ftyp|\x1aE\xdf\xa3|RIFF.{4}AVI |FLV\x01|OggS|0&\xb2u|nut/|DKIF|YUV4MPEG2|\0{2,3}\x01"
-    rb"|G.{187}G.{187}G",
-    re.DOTALL,
+_VIDEO_SIGNATURES = (
+    rb"(?s).{4}ftyp|\x1aE\xdf\xa3|RIFF.{4}AVI |FLV\x01|OggS|0&\xb2u|nut/|DKIF|YUV4MPEG2"
+    rb"|\0{2,3}\x01|G.{187}G.{187}G"
 )
 SIGNATURE_BYTES = 16
 # Each group is named as Pillow names its decoder.
@@ -144,15 +144,15 @@ def patterns_of(exclude: Any) -> tuple[str, ...]:
 
 
 def has_image_suffix(name: str) -> bool:
-    return _IMAGE_SUFFIX.match(name, name.rfind(".")) is not None
+    return name.lower().endswith(_IMAGE_SUFFIXES)
 
 
 def has_video_suffix(name: str) -> bool:
-    return _VIDEO_SUFFIX.search(name) is not None
+    return re.search(_VIDEO_SUFFIX, name) is not None
 
 
 def looks_like_video(head: bytes) -> bool:
-    return _VIDEO_SIGNATURES.match(head) is not None and not looks_like_image(head)
+    return re.match(_VIDEO_SIGNATURES, head) is not None and not looks_like_image(head)
 
 
 def looks_like_image(head: bytes) -> bool:
