@@ -31,6 +31,7 @@ class DataMatrix:
         self.is_wide = self.count < self.width
         self.dimension = self.original_width or self.width
         self.dtype: np.dtype[Any] = np.dtype("f8" if first.dtype == np.float64 else "f4")
+        self.nbytes = self.count * self.width * self.dtype.itemsize  # once they are centred
         self.known_codes: tuple[Subspace, Floats] | None = None  # left here by a fit
 
     @classmethod

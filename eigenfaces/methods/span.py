@@ -20,8 +20,8 @@ class Span:
     spectrum: Floats  # the variance along every axis that was found: t or more
     total_variance: float
     known_coordinates: Floats | None = None
-    # Those from a Gram matrix are not: they lack the axes' round-off, which a probe's code has.
-    are_projections: bool = False
+    # Whether those can serve as codes. A Gram matrix's lack the axes' round-off, which probes get.
+    gives_codes: bool = False
 
     @property
     def rank(self) -> int:
@@ -37,8 +37,11 @@ class Span:
         return self.rows.times(self.axes) if known is None else known
 
     def as_subspace(self) -> Linear:
-        """The axes themselves as the basis."""
-        return self._linear(None, self.variances, self.variances.sum(), self.spectrum)
+        """The axes themselves as the basis. They and the coordinates get their signs in place."""
+        variances = self.variances
+        return self._linear(
+            self.axes, self.known_coordinates, variances, variances.sum(), self.spectrum
+        )
 
     def subspace(self, directions: Floats) -> Linear:
         """The basis whose columns have the coordinates `directions`, (t, k)."""
@@ -48,24 +51,25 @@ class Span:
         if directions.shape[1] < self.rank:
             inside = (np.linalg.qr(directions)[0] ** 2).sum(axis=1)
         kept = (self.variances * inside).sum()
-        return self._linear(directions.astype(self.axes.dtype), variances, kept, np.empty(0))
+        directions = directions.astype(self.axes.dtype)
+        codes = self.coordinates() @ directions if self.gives_codes else None
+        return self._linear(self.axes @ directions, codes, variances, kept, np.empty(0))
 
     def _linear(
-        self, directions: Floats | None, variances: Floats, kept: float, spectrum: Floats
+        self, basis: Floats, codes: Floats | None, variances: Floats, kept: float, spectrum: Floats
     ) -> Linear:
-        basis = self.axes if directions is None else self.axes @ directions
-        signs = linalg.signs(basis)
+        basis *= (signs := linalg.signs(basis))
         subspace = Linear(
             mean=self.rows.mean.astype(basis.dtype),
-            basis=basis * signs,
+            basis=basis,
             eigenvalues=variances,
             total_variance=self.total_variance,
             energy=min(1.0, float(kept / self.total_variance)),
             spectrum=spectrum,
         )
-        if self.are_projections and (known := self.known_coordinates) is not None:
-            codes = known if directions is None else known @ directions
-            self.rows.known_codes = subspace, codes * signs
+        if codes is not None:
+            codes *= signs
+            self.rows.known_codes = (subspace, codes) if self.gives_codes else None
         return subspace
 
 

@@ -22,7 +22,7 @@ _SMALL_SLAB_BYTES = 4 << 20
 _LARGEST_CHEAP_SCATTER, _LARGEST_SCATTER = 3000, 8192
 # Past this share of the order, iterating costs as much as the whole decomposition.
 _ITERATED_SHARE = 0.7
-# On LFW the iteration takes 1,024 vectors to find 549.
+# On LFW the iteration takes 1,024 vectors to find 548.
 _VECTORS_PER_AXIS = 1.8
 
 
@@ -43,8 +43,8 @@ class Spectrum(NamedTuple):
         if self.of_gram:
             lengths = np.sqrt(self.values[:count])
             return Span(rows, _from_gram(rows, vectors / lengths), *variances, vectors * lengths)
-        known = None if self.projections is None else self.projections[:, :count]
-        return Span(rows, vectors.astype(rows.dtype), *variances, known, are_projections=True)
+        known = None if self.projections is None else self.projections[:, :count].copy()
+        return Span(rows, vectors.astype(rows.dtype), *variances, known, known is not None)
 
 
 def principal_axes(
@@ -103,8 +103,7 @@ def _leading_spectrum(
     def needed(values: Floats) -> int:
         return components or linalg.count_for_energy(values, trace, energy or 1)
 
-    size = rows.count * rows.width * rows.dtype.itemsize
-    held = rows.order > _LARGEST_CHEAP_SCATTER and size <= _HELD_BYTES
+    held = rows.order > _LARGEST_CHEAP_SCATTER and rows.nbytes <= _HELD_BYTES
     if held or rows.order > _LARGEST_SCATTER:
         trace = _require_variance(rows, rows.total_variance * (rows.count - 1))
         found = (_of_held_rows if held else _of_streamed_rows)(rows, trace, needed, limit)
@@ -123,6 +122,7 @@ def _of_held_rows(
     rows: DataMatrix, trace: float, needed: Callable[[Floats], int], limit: int
 ) -> Spectrum | None:
     """Iterating on the rows costs about what their scatter matrix would, and projects them too."""
+    _require_memory(rows, 2 * rows.nbytes)
     centred, halfway = rows.centred(), []
 
     def multiply(block: Floats) -> Floats:
@@ -155,10 +155,7 @@ def _of_streamed_rows(
 def _scatter(rows: DataMatrix, dtype: np.dtype[Any]) -> tuple[Floats, float]:
     """AAᵀ or AᵀA, whichever is smaller, and its trace."""
     held = rows.count * rows.width * 5 if rows.is_wide else _BATCH_BYTES
-    require_memory(
-        3 * rows.order**2 * dtype.itemsize + held,
-        f"Fitting {rows.count:,} faces of {rows.width:,} numbers",
-    )
+    _require_memory(rows, 3 * rows.order**2 * dtype.itemsize + held)
     mean = rows.mean.astype(dtype)
     budget = _SMALL_SLAB_BYTES if is_small(rows) else _BATCH_BYTES
     length = max(rows.order // 4, budget // (rows.order * dtype.itemsize))
@@ -170,6 +167,10 @@ def _scatter(rows: DataMatrix, dtype: np.dtype[Any]) -> tuple[Floats, float]:
     steps = -(-max(rows.count, rows.width) // length)
     scatter = linalg.total(tracked(executor.run(_centred_product, slabs), steps, "Fitting"))
     return scatter, _require_variance(rows, float(np.trace(scatter, dtype=np.float64)))
+
+
+def _require_memory(rows: DataMatrix, needed: int) -> None:
+    require_memory(needed, f"Fitting {rows.count:,} faces of {rows.width:,} numbers")
 
 
 def _require_variance(rows: DataMatrix, trace: float) -> float:

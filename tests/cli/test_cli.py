@@ -166,7 +166,8 @@ def test_help_imports_no_numpy():
 def test_the_main_commands_import_nothing_heavy(faces, preset):
     heavy = {"scipy", "skimage", "sklearn", "matplotlib", "jinja2", "distributed"}
     assert not imported_by("train", "faces", "--preset", preset) & heavy
-    assert not imported_by("recognize", "faces") & {*heavy, "eigenfaces.methods"}
+    needless = {"eigenfaces.methods", "eigenfaces.faces.labelled", "eigenfaces.reading.names"}
+    assert not imported_by("recognize", "faces") & (heavy | needless)
 
 
 @posix_only

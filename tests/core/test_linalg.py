@@ -148,6 +148,12 @@ def test_the_codes_that_a_fit_leaves_are_the_projections(large, options):
     assert_allclose(large.codes(subspace), exact, atol=1e-5 * abs(exact).max())
 
 
+def test_a_large_set_of_repeats_has_only_its_rank(large):
+    repeats = DataMatrix.of(large.whole()[np.arange(large.count) % 20])
+    span = spectrum.principal_axes(repeats, components=50, at_most=True)
+    assert_allclose(span.variances, np.linalg.eigvalsh(np.cov(repeats.whole().T))[:-20:-1], 1e-3)
+
+
 def test_a_large_set_is_decomposed_whole_when_nearly_all_is_kept(large):
     exact = np.linalg.eigvalsh(np.cov(large.whole().T))[::-1]
     expected = linalg.count_for_energy(exact, exact.sum(), 0.99999)
