@@ -159,9 +159,9 @@ def leading_eigen(
             projected[start:stop, near] = overlaps = product @ basis[near].T
             block = _new_directions(product - overlaps @ basis[near], basis[:stop], generator)
         # The diagonal has the eigenvalues' sum, so it tells for free when to start looking,
-        # and when to give up: later vectors will add no more than the last ones did.
+        # and when to give up: on average, later vectors add under half of what the last ones did.
         diagonal = projected.diagonal()
-        at_best = np.pad(diagonal, (0, limit - size), "mean", stat_length=_BLOCK)
+        at_best = np.append(diagonal, np.full(limit - size, diagonal[-_BLOCK:].mean() / 2))
         if size > _FIRST_CHECK and needed(at_best) > limit:
             return None
         if needed(diagonal) <= size:
