@@ -39,7 +39,7 @@ class _Pool:
         try:
             for task in tasks:
                 pending.append(self.executor.submit(work, task))
-                if len(pending) > self.width:
+                while pending and (len(pending) > self.width or pending[0].done()):
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()

@@ -30,7 +30,7 @@ RIVALS = "it shows several faces, and none is clearly the one meant. Crop it to 
 # From here on decoding outweighs the Python around it, and threads pay.
 _THREADED_PIXELS = 200 * 200
 _PHOTOS_FOR_PROCESSES = 64  # They take longer than a process takes to start.
-_PIXELS_PER_TASK, _PHOTOS_PER_TASK = 1 << 20, 8
+_PIXELS_PER_TASK, _PHOTOS_PER_TASK = 1 << 20, 16
 _CLEAR_LIKENESS = 3  # Over nine in ten crops of ORL, AR and LFW have more.
 # A face that the detector misses is mostly a tight crop, whose square overflows it. In other
 # things placement settles on less, so there it must be surer. Chosen on Yale B's darkest crops.
