@@ -89,17 +89,12 @@ class Pyramid:
 
 def _levels(grey: Image.Image) -> list[tuple[Image.Image, tuple[float, float]]]:
     """Each level, and the width and height of its pixels in the image's."""
-    levels, scale = [(grey, (1.0, 1.0))], _FIRST_SCALE
+    levels, scale = [grey], _FIRST_SCALE
     while min(size := (round(grey.width / scale), round(grey.height / scale))) > 2 * MARGIN:
-        if len(levels) > _OCTAVE:
-            twice, (width, height) = levels[-_OCTAVE]
-            levels.append((twice.reduce(2), (2 * width, 2 * height)))
-        else:
-            # Shrinking each level from the very last would pile up blur.
-            level = levels[-2:][0][0].resize(size, Image.Resampling.BILINEAR)
-            levels.append((level, (grey.width / level.width, grey.height / level.height)))
+        # Shrinking each level from the very last would pile up blur.
+        levels.append(levels[-2:][0].resize(size, Image.Resampling.BILINEAR))
         scale *= SCALE_STEP
-    return levels
+    return [(level, (grey.width / level.width, grey.height / level.height)) for level in levels]
 
 
 @cache
