@@ -20,10 +20,13 @@ DEFAULT_SIZE = (64, 64)
 
 # A larger photo is searched at this many pixels, which bounds the time.
 _SEARCHED_PIXELS = 1600 * 1200
-# A face as large as the image needs this score in the end. A smaller one has more places to turn up
-# by chance, and needs more for each halving: in the scan, and then at each closer look. Tuned on
-# LFW people outside the test set, and on scikit-image's sample pictures.
-_LEAST_SCORE, _SCORES_PER_HALVING, _MOST_HALVINGS = 0.65, (0.04, 0.05, 0.1, 0.15, 0.28), 3
+# A face as large as the image needs the first score. A smaller one has more places to turn up by
+# chance, and needs the second more for each halving. Tuned on LFW people outside the test set, and
+# on clutter, print and scikit-image's sample pictures.
+_IN_SCAN, _IN_STAGE, _IN_THE_END = (-0.3, 0.14), (0.1, 0.14), (0.8, 0.2)
+_MOST_HALVINGS = 3
+_CARRIED = 0.5  # of a score into the next stage's, so that one poor look loses no face
+SURE_SCORE = 1  # 99% of the faces in LFW's photos clear the least by more.
 
 
 class Box(NamedTuple):
@@ -95,18 +98,28 @@ def _found(greys: list[Image.Image]) -> Candidates:
     """The candidates that pass every stage."""
     pyramid, spans = Pyramid(greys), np.sqrt([math.prod(grey.size) for grey in greys])
 
-    def handicapped(found: Candidates, look: int) -> Candidates:
+    def judged(found: Candidates, least: float, per_halving: float) -> Candidates:
         halvings = np.log2(spans[found.photos] / abs(found.poses[:, 1])).clip(0, _MOST_HALVINGS)
-        return found._replace(scores=found.scores - _SCORES_PER_HALVING[look] * halvings)
+        return found._replace(scores=found.scores - least - per_halving * halvings)
 
     scan, *stages = _learned()
-    found = handicapped(scanning.candidates(pyramid, scan), 0)
-    found = found.only(found.scores > 0)
-    steps = list(zip(stages, scanning.CUTS, strict=True))
-    # A stage scores a pose before correcting it, so the last one takes a second look.
-    for look, step in enumerate([*steps, steps[-1]], 1):
-        found = scanning.distinct(handicapped(scanning.refined(pyramid, found, *step), look))
-    return found._replace(scores=found.scores - _LEAST_SCORE).only(found.scores > _LEAST_SCORE)
+    found = judged(scanning.candidates(pyramid, scan, _IN_SCAN[0]), *_IN_SCAN).above(0)
+    for stage, cut in zip(stages, scanning.CUTS, strict=True):
+        closer = judged(scanning.refined(pyramid, found, stage, cut), *_IN_STAGE)
+        closer.scores[:] += _CARRIED * found.scores
+        found = scanning.distinct(closer.above(0))
+
+    def looked_at(found: Candidates) -> Candidates:
+        return judged(scanning.refined(pyramid, found, stages[-1], scanning.CUTS[-1]), *_IN_THE_END)
+
+    # A stage scores a pose before correcting it, so the last one takes a second look. Where that
+    # leaves doubt it takes a third, since a false find seldom holds up when it is moved.
+    found = looked_at(found)
+    doubtful = abs(found.scores) < SURE_SCORE
+    again = looked_at(found.only(doubtful))
+    found.poses[doubtful] = again.poses
+    found.scores[doubtful] = (found.scores[doubtful] + again.scores) / 2
+    return found.above(0)
 
 
 def _overlap(first: Detection, second: Detection) -> bool:

@@ -32,13 +32,16 @@ class Candidates(NamedTuple):
     def only(self, rows: Array) -> "Candidates":
         return Candidates(*(column[rows] for column in self))
 
+    def above(self, score: float) -> "Candidates":
+        return self.only(self.scores > score)
 
-def candidates(pyramid: Pyramid, filters: Floats) -> Candidates:
-    """Where the best of `filters`, one for each tilt, peaks above zero."""
+
+def candidates(pyramid: Pyramid, filters: Floats, least: float = 0) -> Candidates:
+    """Where the best of `filters`, one for each tilt, peaks above `least`."""
     found = [(np.empty(0, int), np.empty((0, 2)), np.empty((0, len(TILTS))))]
     for photo in range(len(pyramid.firsts) - 1):
         if levels := pyramid.scanned(photo):
-            found.append(_peaks(pyramid, levels, filters))
+            found.append(_peaks(pyramid, levels, filters, least))
     level, places, scores = map(np.concatenate, zip(*found, strict=True))
     scales, tilts = pyramid.scales[level], TILTS[scores.argmax(axis=1)]
     poses = [(places * scales) @ [1, 1j], WINDOW * scales.mean(axis=1) * np.exp(1j * tilts)]
@@ -47,7 +50,9 @@ def candidates(pyramid: Pyramid, filters: Floats) -> Candidates:
     )
 
 
-def _peaks(pyramid: Pyramid, levels: range, filters: Floats) -> tuple[Integers, Array, Floats]:
+def _peaks(
+    pyramid: Pyramid, levels: range, filters: Floats, least: float
+) -> tuple[Integers, Array, Floats]:
     """The level of each peak, its x and y there, and its score for each tilt."""
     sheet, corners = pyramid.sheet(levels)
     rows, rim = CELL * (1 + PIXELS_AT_ONCE // (CELL * sheet.shape[1])), pixels_for(0)
@@ -55,7 +60,7 @@ def _peaks(pyramid: Pyramid, levels: range, filters: Floats) -> tuple[Integers, 
     cells = normalised(np.concatenate([*map(gradients, bands)], 2))[:, 0]
     scores, columns = _correlated(cells, filters), cells.shape[2]
     best = scores.max(axis=0)
-    peaks = np.flatnonzero(best > 0)
+    peaks = np.flatnonzero(best > least)
     around = np.add.outer([-columns, 0, columns], [-1, 0, 1]).reshape(-1, 1)
     peaks = peaks[best[peaks] == best.take(peaks + around, mode="clip").max(axis=0)]
     firsts = np.array([peaks % columns, peaks // columns]).T[:, None]
@@ -92,8 +97,8 @@ def refined(pyramid: Pyramid, found: Candidates, stage: Floats, cut: tuple[int, 
 
 
 def distinct(found: Candidates) -> Candidates:
-    """Those that score above zero. Candidates on one face converge, and the best one will do."""
-    photos, poses, scores = found = found.only(found.scores > 0)
+    """Candidates on one face converge, and the best one will do."""
+    photos, poses, scores = found
     waiting, kept = np.lexsort([-scores, photos]), np.zeros(len(photos), bool)
     while len(waiting):
         best = waiting[photos[waiting].searchsorted(photos[waiting])]  # of each one's photo

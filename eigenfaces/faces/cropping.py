@@ -16,7 +16,7 @@ from eigenfaces.core.arrays import Floats, Pixels
 from eigenfaces.core.progress import log, tracked
 from eigenfaces.core.text import counted, some_of
 from eigenfaces.detection import detector, placement
-from eigenfaces.detection.detector import Box, Detection
+from eigenfaces.detection.detector import SURE_SCORE, Box, Detection
 from eigenfaces.detection.framing import USUAL_FRAMING, around, cut, framed
 from eigenfaces.detection.poses import composed, cover_of
 from eigenfaces.errors import InputError
@@ -35,9 +35,8 @@ _CLEAR_LIKENESS = 3  # Over nine in ten crops of ORL, AR and LFW have more.
 # A face that the detector misses is mostly a tight crop, whose square overflows it. In other
 # things placement settles on less, so there it must be surer. Chosen on Yale B's darkest crops.
 _COVERS, _LEAST_LIKENESSES = (1.0, 1.7), (_CLEAR_LIKENESS, placement.NO_FACE_LIKENESS)
-# Where an image may show anything, an unsure detection needs a faint likeness too. 99% of LFW's
-# photos score more, and the rest have that likeness.
-_SURE_SCORE, _FAINT = 1, -1
+# Where an image may show anything, an unsure detection needs this likeness too. LFW's have it.
+_FAINT = -1
 # A face with this share of the main one's side is its rival, unless the photo is a portrait: the
 # main face spans so much of it, and lies so near its centre. Chosen on LFW.
 _RIVAL_SIDE, _PORTRAIT_SPAN, _PORTRAIT_OFFSET = 0.6, 0.3, 0.1
@@ -171,7 +170,7 @@ class Cropper:
     ) -> tuple[list[Detection], list[Face]]:
         """Either the detections to frame, or the face that the image is, or neither."""
         if found and found[0].side ** 2 < 0.9 * self._least_cover * grey.width * grey.height:
-            if found[0].score > _SURE_SCORE or around([grey] * len(found), found)[1].max() > _FAINT:
+            if found[0].score > SURE_SCORE or around([grey] * len(found), found)[1].max() > _FAINT:
                 return found, []
             found = []
         if not found and likeness < np.interp(cover_of(pose), _COVERS, _LEAST_LIKENESSES):

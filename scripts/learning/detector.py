@@ -44,7 +44,7 @@ def learn(photos: list[Path]) -> dict[str, np.ndarray]:
         cuts = np.concatenate([*pyramid.cuts(owners, poses, *cut)])
         learned[f"stage{number}"] = stage = _stage(cuts, moves, wrong, owners, *settings)
         if cut != scanning.CUTS[-1]:
-            found = scanning.distinct(scanning.refined(pyramid, found, stage, cut))
+            found = scanning.distinct(scanning.refined(pyramid, found, stage, cut).above(0))
     return learned
 
 
