@@ -123,7 +123,7 @@ def _found(greys: list[Image.Image]) -> Candidates:
 
 
 def _overlap(first: Detection, second: Detection) -> bool:
-    return max(abs(first.x - second.x), abs(first.y - second.y)) < max(first.side, second.side) / 2
+    return math.dist(first[:2], second[:2]) < max(first.side, second.side) / 2
 
 
 @cache
