@@ -34,7 +34,7 @@ def worked(
             under_way.append(batch)
             yield [face for _, cut in batch for face, _ in cut.faces]
 
-    threads = len(entries) > 2 * step
+    threads = len(entries) > step
     for outcomes in map(iter, executor.run(partial(_on_stack, work), stacks(), threads=threads)):
         for entry, cut in under_way.popleft():
             yield entry, cut, list(islice(outcomes, len(cut.faces)))

@@ -27,7 +27,7 @@ from eigenfaces.reading.images import Picture, Size
 
 CAMERA_PIXELS = 640 * 480
 RIVALS = "it shows several faces, and none is clearly the one meant. Crop it to one"
-# From here on decoding outweighs the Python around it, and threads pay.
+# From here on even raw pixels outweigh the Python around them, and threads pay.
 _THREADED_PIXELS = 200 * 200
 _PHOTOS_FOR_PROCESSES = 64  # They take longer than a process takes to start.
 _PIXELS_PER_TASK, _PHOTOS_PER_TASK = 1 << 20, 16
@@ -95,7 +95,7 @@ class Cropper:
         step = min(step, _PHOTOS_PER_TASK) if self.detects else step
         starts = range(0, len(entries), step)
         tasks = ([entry.fetched() for entry in entries[at : at + step]] for at in starts)
-        heavy = self.detects or pixels >= _THREADED_PIXELS
+        heavy = self.detects or pixels >= _THREADED_PIXELS or any(map(_is_compressed, entries[:1]))
         long = self.detects and len(entries) >= _PHOTOS_FOR_PROCESSES
         done = executor.run(
             self._crop_all, tasks, threads=heavy and len(starts) > 1, processes=long
@@ -188,6 +188,11 @@ class Cropper:
         frame = self.guide or partial(framed, framing=self.framing, size=self.size)
         crops = iter(frame(owners, [*chain(*found)]) if owners else [])
         return [[(next(crops), face.box()) for face in each] for each in found]
+
+
+def _is_compressed(entry: Entry) -> bool:
+    raw = isinstance(entry.content, np.ndarray) or entry.source.endswith((".pgm", ".ppm", ".pnm"))
+    return not raw
 
 
 def _pictures(contents: list[images.Content], detail: int) -> Iterator[list[Picture | str]]:

@@ -12,8 +12,9 @@ from eigenfaces.verdicts.templates import Templates
 
 # A face agrees with a person at this stranger chance, if each rival's is so many times greater.
 _AGREEING, _MARGIN = 0.02, 10
-# A portrait's subject is in doubt if a rival's chance is so many times less. None of LFW's is.
-_DOUBT = 3
+# A portrait's subject must have under this share of each rival's chance. Chosen on LFW people
+# outside the test set: against four other photos, 80 of 82 subjects do, and none of 209 strangers.
+_FAVOURED = 0.7
 _FRAMES_TAKEN = 5
 _REPEATED = 0.97  # A frame with this cosine to one that is taken adds nothing.
 
@@ -22,7 +23,7 @@ def subject(faces: Pixels, references: Pixels, moving: bool, portrait: bool) -> 
     """The places of the person's faces: one of a photo's, a few of a clip's, or none if in doubt.
 
     `references` are the person's other faces, and may be none. A `portrait`'s first face is
-    taken unless they speak for another.
+    taken on less evidence.
     """
     packed = full_signatures(faces)
     known = full_signatures(references) if len(references) else packed[:0]
@@ -33,7 +34,7 @@ def subject(faces: Pixels, references: Pixels, moving: bool, portrait: bool) -> 
         best, second = np.sort(typical)[:2]
         if best <= _AGREEING and second > _MARGIN * best:
             rivals = [rivals[typical.argmin()]]
-        elif portrait and typical[0] <= _DOUBT * best:
+        elif portrait and typical[0] < _FAVOURED * second:
             rivals = rivals[:1]
     if len(rivals) > 1 and 3 * len(rivals[1]) > len(rivals[0]):
         return np.empty(0, np.intp)

@@ -278,7 +278,7 @@ def test_the_subject_of_a_news_photo_is_taken_with_no_other_photo(public_sets):
 
 def test_a_central_stranger_is_not_enrolled_against_the_evidence(public_sets):
     people = [sorted(each.iterdir()) for each in sorted((public_sets / "lfw-photos").iterdir())]
-    for own, stranger in zip(people[:12], people[20:], strict=False):
+    for own, stranger in zip(people[:30], people[20:], strict=False):
         model = eigenfaces.train(own[:4], "own", "accurate", detect=True)
         photo = Image.new("L", (360, 250), 90)
         photo.paste(Image.open(stranger[0]), (55, 0))
