@@ -45,9 +45,8 @@ def candidates(pyramid: Pyramid, filters: Floats, least: float = 0) -> Candidate
     level, places, scores = map(np.concatenate, zip(*found, strict=True))
     scales, tilts = pyramid.scales[level], TILTS[scores.argmax(axis=1)]
     poses = [(places * scales) @ [1, 1j], WINDOW * scales.mean(axis=1) * np.exp(1j * tilts)]
-    return Candidates(
-        pyramid.firsts.searchsorted(level) - 1, np.transpose(poses), scores.max(axis=1)
-    )
+    photos = pyramid.firsts.searchsorted(level) - 1
+    return Candidates(photos, np.transpose(poses), scores.max(axis=1))
 
 
 def _peaks(

@@ -15,7 +15,7 @@ from PIL import Image
 from skimage import data
 from timing import table
 
-from eigenfaces.detection.detector import FUNNELED, Detection, detect
+from eigenfaces.detection.detector import FUNNELED, Detection, detect, detect_all
 
 Rows = Iterator[list[object]]
 Place = tuple[float, float, float]  # a face's centre and side
@@ -61,12 +61,12 @@ def _collages(photos: list[Image.Image], grounds: list[Image.Image]) -> Rows:
     yield ["Collages: other boxes", f"{sum(false)} in {len(false)} collages"]
 
 
-def _milliseconds(photos: list[Image.Image]) -> str:
+def _milliseconds(photos: list[Image.Image], together: int = 1) -> str:
     times = []
-    for photo in photos:
+    for at in range(0, len(photos), together):
         started = process_time()
-        detect(photo)
-        times.append(process_time() - started)
+        detect_all(photos[at : at + together])
+        times.append((process_time() - started) / together)
     return f"{1000 * median(times):.1f} ms"
 
 
@@ -93,6 +93,7 @@ def main(sets: str = ".") -> None:
         false = sum(len(detect(each)) for each in faceless)
         yield ["Pictures with no face: boxes", f"{false} in {len(faceless)} pictures"]
         yield ["Time for 250x250", _milliseconds(photos[::4])]
+        yield ["The same, 16 at once", _milliseconds(photos[:192], 16)]
         for size in (1280, 720), (4000, 3000):
             scene = Image.fromarray(data.astronaut()).convert("L").resize(size)
             yield ["Time for {}x{}".format(*size), _milliseconds([scene] * 5)]

@@ -35,6 +35,7 @@ def learn(photos: list[Path]) -> dict[str, np.ndarray]:
     images, truths = zip(*scenes.made_from(photos, _FACES_PER_PHOTO, chance), strict=True)
     learned = {"scan": _scan_filters(images, np.array(truths), chance)}
     pyramid = Pyramid(images)
+    del images  # The pyramid has a copy.
     found = scanning.candidates(pyramid, learned["scan"])
     for number, (cut, settings) in enumerate(zip(scanning.CUTS, _STAGES, strict=True)):
         owners, poses, _ = found
