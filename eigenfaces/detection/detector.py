@@ -26,7 +26,7 @@ _SEARCHED_PIXELS = 1600 * 1200
 _IN_SCAN, _IN_STAGE, _IN_THE_END = (-0.3, 0.14), (0.1, 0.14), (0.8, 0.2)
 _MOST_HALVINGS = 3
 _CARRIED = 0.5  # of a score into the next stage's, so that one poor look loses no face
-SURE_SCORE = 1  # 99% of the faces in LFW's photos clear the least by more.
+SURE_SCORE = 1  # Nearly all faces in LFW's photos clear the least by more.
 
 
 class Box(NamedTuple):

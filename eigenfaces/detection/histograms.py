@@ -35,6 +35,7 @@ def gradients(images: Pixels) -> Floats:
     codes = codes.reshape(images.shape)[:, :-2, :-2]
     rows, columns = height // CELL, width // CELL
     votes, downwards, sideways = _tables()
+    # Each block of lines is shared among two strips of cells, and then likewise sideways.
     shares = downwards @ votes.take(codes, axis=0).reshape(count, rows, CELL, -1)
     strips = shares[:, :-1, 0] + shares[:, 1:, 1]
     shares = sideways @ strips.reshape(count, -1, CELL * DIRECTIONS).mT

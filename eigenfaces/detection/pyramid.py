@@ -5,6 +5,7 @@ A pose is two complex numbers: the centre x + iy, and side * exp(i * tilt).
 
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain
 
 import numpy as np
 from PIL import Image
@@ -27,9 +28,10 @@ class Pyramid:
 
     def __init__(self, greys: Iterable[Image.Image]) -> None:
         stacks = [_levels(grey) for grey in greys]
-        levels, scales = zip(*(level for stack in stacks for level in stack), strict=True)
-        self.firsts = np.cumsum([0, *map(len, stacks)])
-        self.sizes, self.scales = np.array([level.size for level in levels]), np.array(scales)
+        levels, counts = [*chain(*stacks)], [*map(len, stacks)]
+        self.firsts = np.cumsum([0, *counts])  # of each photo's levels
+        self.sizes = np.array([level.size for level in levels])
+        self.scales = self.sizes[self.firsts[:-1].repeat(counts)] / self.sizes
         self.starts = np.cumsum([0, *self.sizes.prod(axis=1)])
         self.pixels = np.frombuffer(b"".join(level.tobytes() for level in levels), np.uint8)
 
@@ -75,10 +77,8 @@ class Pyramid:
             left, bottom = left + width, max(bottom, top + height)
         sheet = np.zeros([pixels_for(side // CELL) for side in (bottom, padded[0][0])], np.uint8)
         for at, (left, top), (width, height) in zip(levels, corners, padded, strict=True):
-            level = self.pixels[self.starts[at] : self.starts[at + 1]].reshape(
-                height - 2 * MARGIN, -1
-            )
-            # np.pad would take five times as long.
+            level = self.pixels[self.starts[at] : self.starts[at + 1]].reshape(self.sizes[at, ::-1])
+            # The level's edge repeats in its margin. np.pad is slow for such small images.
             place = sheet[top : top + height, left : left + width]
             rows = place[MARGIN:-MARGIN]
             rows[:, :MARGIN], rows[:, MARGIN:-MARGIN] = level[:, :1], level
@@ -87,14 +87,13 @@ class Pyramid:
         return sheet, np.array(corners) + MARGIN
 
 
-def _levels(grey: Image.Image) -> list[tuple[Image.Image, tuple[float, float]]]:
-    """Each level, and the width and height of its pixels in the image's."""
+def _levels(grey: Image.Image) -> list[Image.Image]:
     levels, scale = [grey], _FIRST_SCALE
     while min(size := (round(grey.width / scale), round(grey.height / scale))) > 2 * MARGIN:
         # Shrinking each level from the very last would pile up blur.
         levels.append(levels[-2:][0].resize(size, Image.Resampling.BILINEAR))
         scale *= SCALE_STEP
-    return [(level, (grey.width / level.width, grey.height / level.height)) for level in levels]
+    return levels
 
 
 @cache
