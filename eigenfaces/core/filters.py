@@ -82,21 +82,49 @@ def bilinear(images: Array, x: Floats, y: Floats) -> Array:
     return values
 
 
+@cache
+def _difference(length: int) -> Floats:
+    return np.asarray(np.gradient(np.eye(length, dtype=np.float32), axis=0))
+
+
+def edge_histograms(images: Floats, cells: int) -> Floats:
+    """(n, 8 * cells² + 1) for square images: rough histograms of gradients, and a 1 for a constant.
+
+    They take half the time of `gradient_histograms`, as only four slopes are measured.
+    """
+    count, side, _ = images.shape
+    slopes = np.empty((4, count, side, side), np.float32)
+    np.matmul(images.reshape(-1, side), _difference(side).T, out=slopes[0].reshape(-1, side))
+    np.matmul(_difference(side), images, out=slopes[1])
+    np.add(slopes[0], slopes[1], out=slopes[2])
+    np.subtract(slopes[0], slopes[1], out=slopes[3])
+    pool = gaussian(side, cells, 0.45 * side / cells)
+    net, total = separable(slopes, pool, pool), separable(np.abs(slopes, out=slopes), pool, pool)
+    rising_and_falling = np.maximum(np.concatenate([total + net, total - net]), 0)
+    rows = _roots(rising_and_falling).reshape(count, -1)
+    return np.column_stack([rows, np.ones(count, np.float32)])
+
+
 def gradient_histograms(images: Floats, cells: int, directions: int) -> Floats:
     """(n, directions, cells, cells) for square images: dense SIFT, as square roots.
 
     After Lowe (2004), and Arandjelović and Zisserman (2012).
     """
     count, side, _ = images.shape
-    difference = np.asarray(np.gradient(np.eye(side, dtype=np.float32), axis=0))
+    difference = _difference(side)
     slopes = np.stack([images @ difference.T, difference @ images]).reshape(2, -1)
     angles = np.arange(directions, dtype=np.float32) * (2 * np.pi / directions)
     votes = np.column_stack([np.cos(angles), np.sin(angles)]) @ slopes
     # A gradient votes for the directions within 1.4 steps of its own.
     votes -= np.cos(1.4 * angles[1]) * np.sqrt(slopes[0] ** 2 + slopes[1] ** 2)
-    pool, around = gaussian(side, cells, 0.45 * side / cells), gaussian(cells, cells, 1.0)
+    pool = gaussian(side, cells, 0.45 * side / cells)
     votes = np.maximum(votes, 0, out=votes).reshape(directions, count, side, side)
-    pooled = separable(votes, pool, pool)
+    return _roots(separable(votes, pool, pool))
+
+
+def _roots(pooled: Floats) -> Floats:
+    """Votes (directions, n, cells, cells) against those around them, with the images first."""
+    around = gaussian(pooled.shape[-1], pooled.shape[-1], 1.0)
     strength = separable(pooled.sum(axis=0), around, around)
     strength += 0.3 * strength.mean(axis=(1, 2), keepdims=True) + 1e-4
     roots: Floats = np.sqrt(pooled / strength).swapaxes(0, 1)

@@ -50,7 +50,7 @@ def middle(values: Floats) -> Floats:
 
 def unit_rows(rows: Floats, least: float = 1e-12) -> Floats:
     """Rows scaled to length 1 along the last axis. Those shorter than `least` stay short."""
-    scaled: Floats = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), least)
+    scaled: Floats = rows / np.maximum(np.sqrt(np.vecdot(rows, rows)), least)[..., None]
     return scaled
 
 

@@ -2,14 +2,12 @@
 
 import cmath
 import math
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from eigenfaces.core.arrays import Floats
+from eigenfaces.core.learned import learned
 from eigenfaces.detection import scanning
 from eigenfaces.detection.pyramid import Pyramid
 from eigenfaces.detection.scanning import Candidates
@@ -102,7 +100,7 @@ def _found(greys: list[Image.Image]) -> Candidates:
         halvings = np.log2(spans[found.photos] / abs(found.poses[:, 1])).clip(0, _MOST_HALVINGS)
         return found._replace(scores=found.scores - least - per_halving * halvings)
 
-    scan, *stages = _learned()
+    scan, *stages = learned("detection/detector").item()
     found = judged(scanning.candidates(pyramid, scan, _IN_SCAN[0]), *_IN_SCAN).above(0)
     for stage, cut in zip(stages, scanning.CUTS, strict=True):
         closer = judged(scanning.refined(pyramid, found, stage, cut), *_IN_STAGE)
@@ -124,10 +122,3 @@ def _found(greys: list[Image.Image]) -> Candidates:
 
 def _overlap(first: Detection, second: Detection) -> bool:
     return math.dist(first[:2], second[:2]) < max(first.side, second.side) / 2
-
-
-@cache
-def _learned() -> list[Floats]:
-    """The filters, as scripts/learning/detector.py learned them."""
-    with np.load(Path(__file__).with_name("detector.npz")) as arrays:
-        return [arrays[name] for name in sorted(arrays)]

@@ -5,13 +5,12 @@ A face's square runs from the hairline to the chin: 120 pixels of a funneled LFW
 """
 
 import math
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 
 from eigenfaces.core.arrays import Array, Floats
-from eigenfaces.core.filters import gradient_histograms, resampled
+from eigenfaces.core.filters import edge_histograms, resampled
+from eigenfaces.core.learned import learned
 from eigenfaces.detection.poses import (
     composed,
     pose_of,
@@ -19,7 +18,7 @@ from eigenfaces.detection.poses import (
 )
 
 SEARCHED_SIDE = 48
-_VIEW_SIDE, _CELLS, _DIRECTIONS = 32, 8, 8
+_VIEW_SIDE, _CELLS = 32, 8
 # A face that covers less of its frame than this is beyond what the regressions were taught.
 LEAST_COVER = 0.45
 # Under 1% of Yale B's faces, the darkest, have less likeness than this; most textures do.
@@ -33,9 +32,8 @@ def toned(images: Array) -> Floats:
 
 
 def described(logs: Floats, poses: Floats) -> Floats:
-    """(n, features + 1): what the regressions see at each pose, and a 1 for their constants."""
-    histograms = gradient_histograms(viewed(logs, poses, _VIEW_SIDE), _CELLS, _DIRECTIONS)
-    return np.column_stack([histograms.reshape(len(logs), -1), np.ones(len(logs), np.float32)])
+    """What the regressions see at each pose."""
+    return edge_histograms(viewed(logs, poses, _VIEW_SIDE), _CELLS)
 
 
 def placed(crops: Array) -> tuple[Floats, Floats]:
@@ -45,13 +43,8 @@ def placed(crops: Array) -> tuple[Floats, Floats]:
     shape = (max(2, round(SEARCHED_SIDE * factor)) for factor in (1 / aspect, aspect))
     logs = toned(resampled(crops, *shape))
     poses = pose_of([[0.5, 0.5, 0.05, 0, -math.log(aspect)]] * len(crops))
-    stages, likeness = _learned()
-    for stage in stages:
-        poses = composed(poses, pose_of(described(logs, poses) @ stage))
-    return poses, described(logs, poses) @ likeness
-
-
-@cache
-def _learned() -> tuple[Floats, Floats]:
-    with np.load(Path(__file__).with_name("placement.npz")) as arrays:
-        return arrays["stages"], arrays["likeness"]
+    arrays = learned("detection/placement")
+    for stage in arrays["stages"]:
+        seen = described(logs, poses)
+        poses = composed(poses, pose_of(seen @ stage))
+    return poses, seen @ arrays["likeness"]  # The last move is small.

@@ -56,12 +56,12 @@ def viewed(images: Floats, poses: Floats, width: int, height: int | None = None)
     """What each pose covers of its image, as (n, height, width). Beyond it, its edge repeats."""
     height = height or width
     x, y = (poses * np.array(images.shape[:0:-1], np.float32)[:, None]).swapaxes(0, 1)
-    grid = _grid(width, height)
-    return bilinear(images, x @ grid - 0.5, y @ grid - 0.5).reshape(-1, height, width)
+    points = grid(width, height)
+    return bilinear(images, x @ points - 0.5, y @ points - 0.5).reshape(-1, height, width)
 
 
 @cache
-def _grid(width: int, height: int) -> Floats:
+def grid(width: int, height: int) -> Floats:
     """(3, pixels): the x and y of each pixel's centre in the square, and 1."""
     y, x = np.indices((height, width)).reshape(2, -1) + 0.5
     return np.array([x / width - 0.5, y / height - 0.5, np.ones_like(x)], np.float32)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from eigenfaces.core import executor
 from eigenfaces.core.arrays import Floats, Integers, Mask
 from eigenfaces.core.linalg import unit_rows
 from eigenfaces.core.progress import tracked
@@ -19,8 +20,7 @@ from eigenfaces.evaluation.pair_lists import Pairs
 from eigenfaces.evaluation.results import Measures
 from eigenfaces.evaluation.spaces import Cost, Learner
 from eigenfaces.faces.face_set import Faces
-from eigenfaces.features import general
-from eigenfaces.features.general import Whitening
+from eigenfaces.features.parts import features_of
 from eigenfaces.matching.metrics import Metric
 
 # A fit's time grows with the cube of its faces. These keep ten fits on all of LFW to minutes:
@@ -122,14 +122,17 @@ def _folds(plan: PairPlan, recipes: list[Recipe]) -> Iterator[list[FoldTrial | D
 
 def _general_folds(plan: PairPlan, recipes: list[Recipe]) -> Iterator[list[FoldTrial | DataError]]:
     """The shipped space has seen LFW, so each fold learns its own. A pair has no gallery to add."""
-    features, labels = general.features_of(plan.faces.pixels), plan.faces.labels
+    from eigenfaces.features.learning import part_space  # It loads scikit-learn, which is slow.
+
+    done = executor.run(features_of, plan.faces.pixels.batches(64), threads=True)
+    features, labels = [*map(np.concatenate, zip(*done, strict=True))], plan.faces.labels
     for fold in range(len(plan)):
         roles, started = plan[fold], perf_counter()
         wanted = np.setdiff1d(plan.members[np.append(roles.tested, roles.tuning)], -1)
-        space = [Whitening.fit(part[roles.learned], labels[roles.learned]) for part in features]
+        space = [part_space(part[roles.learned], labels[roles.learned]) for part in features]
         # The parts count alike: their shipped weights were chosen with LFW's people.
-        codes = np.hstack([each(part[wanted]) for each, part in zip(space, features, strict=True)])
-        size = sum(each.nuisance.nbytes for each in space)
+        codes = np.hstack([s(part[wanted])[1] for s, part in zip(space, features, strict=True)])
+        size = sum(each.nuisance.nbytes + each.usual_codes.nbytes for each in space)
         cost = Cost(codes.shape[1], size, perf_counter() - started)
         yield [_scored(plan, roles, wanted, unit_rows(codes), Metric("cosine"), cost)]
 

@@ -12,11 +12,12 @@ from eigenfaces.core.blocks import Block, Blocks
 from eigenfaces.core.catalog import IMAGE_FEATURES, LOCAL_FEATURES, Own
 from eigenfaces.core.progress import tracked
 from eigenfaces.core.recipe import Recipe
+from eigenfaces.detection.framing import located
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.features import alignment, descriptors, signatures
 from eigenfaces.reading import images
 
-_TEMPLATE_FACES = 256
+_TEMPLATE_FACES, _FACES_TRIED = 256, 64
 _FACES_PER_TASK = 64
 
 
@@ -90,8 +91,11 @@ class Extractor:
 
 
 def _general_weight(faces: Faces) -> float:
-    """High until people's second and later images show how a face varies in this gallery.
+    """Against features of unit length. Chosen on random splits of the public sets.
 
-    It is against features of unit length. Chosen on ORL, AR, Yale and Yale B, and checked on LFW.
+    It is high until people's further images show how a face varies in this gallery, and next to
+    nothing if a quarter are not clear, frontal faces, as with profiles.
     """
-    return 0.6 + 2.4 / (1 + (len(faces) - len(faces.names)) / 8)
+    likeness = np.sort(located(faces.sample(_FACES_TRIED))[1])
+    fit = float(np.interp(likeness[len(likeness) // 4], [0, 5], [0.05, 1])) ** 2
+    return fit * (1 + 2 / (1 + (len(faces) - len(faces.names)) / 8))

@@ -8,6 +8,8 @@ from eigenfaces.core.arrays import Floats
 from eigenfaces.core.filters import gaussian, offsets
 
 ORIENTATIONS = 8
+# From the products cos·cos, cos·sin, sin·cos and sin·sin to two angles' real and imaginary parts.
+_PARTS = np.array([[1, 0, 0, -1], [0, 1, 1, 0], [1, 0, 0, 1], [0, 1, -1, 0]], np.float32)
 
 
 def gabor_strengths(
@@ -42,16 +44,25 @@ def _power(columns: Floats, wavelength: float, width: float) -> Floats:
     side = len(columns)
     power = np.empty((ORIENTATIONS, columns.shape[1] // 2, side // 2), np.float32)
     for turn in range(ORIENTATIONS // 2 + 1):
-        angle = np.pi * turn / ORIENTATIONS
-        down, across = (_wave(side, wavelength, width, f(angle)) for f in (np.sin, np.cos))
-        (cc, cs), (sc, ss) = (down @ columns).reshape(2, 1, -1, side) @ across.transpose(0, 2, 1)
-        power[turn] = (cc - ss) ** 2 + (cs + sc) ** 2
-        if 0 < turn < ORIENTATIONS // 2:  # The mirrored angle shares the four products.
-            power[-turn] = (cc + ss) ** 2 + (cs - sc) ** 2
+        down, across = _waves(side, wavelength, width, turn)
+        products = (down @ columns).reshape(len(down), 1, -1, side) @ across
+        parts = products.reshape(-1, power[0].size)
+        # A slanted wave shares its four products with the mirrored angle.
+        parts = _PARTS @ parts if len(parts) == 4 else parts
+        squares = np.square(parts, out=parts).reshape(-1, 2, *power[0].shape)
+        for at, (real, imaginary) in zip((turn, -turn), squares, strict=False):
+            np.add(real, imaginary, out=power[at])
     return power
 
 
 @cache
+def _waves(side: int, wavelength: float, width: float, turn: int) -> tuple[Floats, Floats]:
+    """The filters for the columns and, transposed, for the rows."""
+    angle = np.pi * turn / ORIENTATIONS
+    down, across = (_wave(side, wavelength, width, f(angle)) for f in (np.sin, np.cos))
+    return down, np.ascontiguousarray(across.transpose(0, 2, 1))
+
+
 def _wave(side: int, wavelength: float, width: float, share: float) -> Floats:
     """The cosine and sine halves of a 1-D Gabor filter that has `share` of the wave vector."""
     sigma = width * wavelength
@@ -62,5 +73,7 @@ def _wave(side: int, wavelength: float, width: float, share: float) -> Floats:
     wave = envelope * np.exp(2j * np.pi * share / wavelength * distances)
     if share > 0.7:  # A zero sum along the main axis makes the filter blind to brightness.
         wave -= envelope * wave.sum(axis=1, keepdims=True)
-    wave = wave @ np.eye(side)[np.clip(taps, 0, side - 1)]  # The edge repeats.
-    return np.stack([wave.real, wave.imag]).astype(np.float32)
+    halves = np.array([wave.real, wave.imag] if share > 1e-6 else [wave.real], np.float32)
+    # The edge repeats.
+    folded: Floats = halves @ np.eye(side, dtype=np.float32)[np.clip(taps, 0, side - 1)]
+    return folded

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,25 +10,26 @@ import numpy as np
 from eigenfaces.core import executor, filters
 from eigenfaces.core.arrays import Array, Floats, Pixels
 from eigenfaces.core.blocks import Blocks
+from eigenfaces.core.learned import learned
 from eigenfaces.core.linalg import unit_rows
 from eigenfaces.core.progress import tracked
 from eigenfaces.core.recipe import Recipe
-from eigenfaces.detection.framing import located
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.features import general
-from eigenfaces.features.general import PARTS, Whitening
+from eigenfaces.features.general import LOOK_LENGTH, PartSpace
+from eigenfaces.features.parts import PARTS, joined, seen
 
-# The first part alone takes a third of the time, and judges studio faces as well as all three.
+# The first part alone takes half the time, and judges studio faces as well as all three.
 QUICK, FULL = 1, len(PARTS)
 
-_LIGHT_SIDE = 6
-# In the first part, LFW's faces lie this far from their mean, and their halves from each other.
-_USUAL_DISTANCES = 9.7, 7.8
-_USUAL_BLUR = 1.0  # of LFW
-_CONDITIONS = 4 + _LIGHT_SIDE**2
+LIGHT_SIDE = 6
+_CONDITIONS = 5 + LIGHT_SIDE**2
 _FACES_PER_TASK = 64
 # These fit each kind of number into a signed byte.
 _LIKENESS_STEP, _LOG_STEP, _LIGHT_STEP, _CODE_STEP = 1 / 8, 1 / 100, 1 / 127, 1 / 1000
+_NOVELTY_STEP = 1 / 12
+# A packed row has the conditions, and then each part's novelty and code. This is where parts end.
+_ENDS = [*accumulate((LOOK_LENGTH + part.length for part in PARTS), initial=_CONDITIONS)]
 
 
 class Signatures(NamedTuple):
@@ -37,19 +39,25 @@ class Signatures(NamedTuple):
     oddity: Floats  # the log of its distance from the mean face, over the usual one
     asymmetry: Floats  # the same, between its halves: high for a turned head or a side light
     blur: Floats  # the log of coarse detail over fine: about 0 for a photo, 0.5 for a soft one
+    turn: Floats  # about the sine of the angle by which the head is turned to a side
     light: Floats  # the unit pattern of light and shade
+    novelty: Floats  # for each part in turn, what is unlike any usual look: mostly the camera's
     codes: Floats  # of unit length
 
     @classmethod
     def unpacked(cls, packed: Array) -> "Signatures":
-        levels = packed.astype(np.float32)
+        levels = packed[:, :_CONDITIONS].astype(np.float32)
+        oddity, asymmetry, blur, turn = levels[:, 1:5].T * _LOG_STEP
+        parts = [packed[:, start:end] for start, end in pairwise(_ENDS) if end <= packed.shape[1]]
         return cls(
             levels[:, 0] * _LIKENESS_STEP,
-            levels[:, 1] * _LOG_STEP,
-            levels[:, 2] * _LOG_STEP,
-            levels[:, 3] * _LOG_STEP,
-            levels[:, 4:_CONDITIONS] * _LIGHT_STEP,
-            unit_rows(levels[:, _CONDITIONS:]),
+            oddity,
+            asymmetry,
+            blur,
+            turn,
+            levels[:, 5:] * _LIGHT_STEP,
+            np.hstack([part[:, :LOOK_LENGTH] for part in parts], dtype=np.float32) * _NOVELTY_STEP,
+            unit_rows(np.hstack([part[:, LOOK_LENGTH:] for part in parts], dtype=np.float32)),
         )
 
 
@@ -58,25 +66,25 @@ def parts_for(recipe: Recipe) -> int:
 
 
 def width_of(parts: int) -> int:
-    return _CONDITIONS + sum(part.length for part in PARTS[:parts])
+    return _ENDS[parts]
 
 
-def signatures_of(faces: Pixels, parts: int, space: list[Whitening] | None = None) -> Array:
+def signatures_of(faces: Pixels, parts: int, space: list[PartSpace] | None = None) -> Array:
     """Packed signatures, as signed bytes. Fewer `parts` give the start of the same rows."""
     space = space or [general.shipped(part) for part in range(parts)]
-    (poses, likeness), logs = located(faces), general.logs_of(faces)
-    left, right = PARTS[0].halves(logs, poses)
-    features = [left + right, *(part.described(logs, poses) for part in PARTS[1:parts])]
-    gaps = [
-        np.linalg.norm(each, axis=(1, 2)) for each in (features[0] - space[0].mean, left - right)
-    ]
+    logs, heads, likeness = seen(faces)
+    halves = PARTS[0].halves(views := PARTS[0].viewed(logs, heads))
+    unusual = conditions(views, *halves, space[0].mean) - learned("features/general")["conditions"]
+    features = [joined(*halves, heads), *(part.described(logs, heads) for part in PARTS[1:parts])]
     columns = [
         likeness / _LIKENESS_STEP,
-        np.log(np.column_stack(gaps) / _USUAL_DISTANCES + 1e-3) / _LOG_STEP,
-        _blur(PARTS[0].viewed(logs, poses, 40)) / _LOG_STEP,
-        unit_rows(coarse_light(logs, poses) - general.usual_light()) / _LIGHT_STEP,
-        *(code / _CODE_STEP for code in general.codes_of(features, space)),
+        unusual[:, :3] / _LOG_STEP,
+        abs(heads.turns[:, 0]) / _LOG_STEP,
+        unit_rows(unusual[:, 3:]) / _LIGHT_STEP,
     ]
+    for part, described, coded in zip(PARTS, features, space, strict=False):
+        novelty, codes = coded(described)
+        columns += [novelty / _NOVELTY_STEP, codes * (part.weight**0.5 / _CODE_STEP)]
     packed: Array = np.rint(np.column_stack(columns).clip(-127, 127)).astype(np.int8)
     packed[np.ptp(faces, axis=(1, 2)) < 2] = 0  # Blank frames have nothing to share.
     return packed
@@ -100,15 +108,11 @@ def signed(faces: Faces, parts: int) -> Faces:
     return replace(faces, signatures=Blocks.collect(block[:, :width].copy() for block in known))
 
 
-def coarse_light(logs: Floats, poses: Floats) -> Floats:
-    """Unit rows: the face's brightness on a coarse grid, less its mean."""
-    views = filters.blurred(PARTS[0].viewed(logs, poses, 24), _LIGHT_SIDE, 0.08)
-    rows = views.reshape(len(views), -1)
-    return unit_rows(rows - rows.mean(axis=1, keepdims=True))
-
-
-def _blur(views: Floats) -> Floats:
+def conditions(views: Floats, left: Floats, right: Floats, mean: Floats) -> Floats:
+    """The oddity, the asymmetry, the blur and the light, before the usual ones are taken off."""
     smooth, smoother = (filters.blurred(views, len(views[0]), share) for share in (0.015, 0.05))
-    fine, coarse = (each.std(axis=(1, 2)) + 1e-4 for each in (views - smooth, smooth - smoother))
-    blur: Floats = np.log(coarse / fine) - _USUAL_BLUR
-    return blur
+    gaps = left + right - mean, left - right, smooth - smoother, views - smooth
+    odd, uneven, coarse, fine = (np.log(np.einsum("ijk,ijk->i", g, g) + 1e-4) / 2 for g in gaps)
+    light = filters.blurred(views, LIGHT_SIDE, 0.08).reshape(len(views), -1)
+    light = unit_rows(light - light.mean(axis=1, keepdims=True))
+    return np.column_stack([odd, uneven, coarse - fine, light])

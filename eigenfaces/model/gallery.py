@@ -7,6 +7,7 @@ import numpy as np
 from eigenfaces.core.arrays import Integers, Mask
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.faces.face_set import Faces
+from eigenfaces.verdicts.templates import Templates
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -17,6 +18,7 @@ class Gallery:
     codes: Blocks
     fitted: Mask  # it shaped the mean and the basis
     enrolled: Mask  # it came from `enroll`, not from `train`
+    templates: Templates | None = None  # as saved; a gallery of other faces starts without them
 
     def __add__(self, other: "Gallery") -> "Gallery":
         return Gallery(

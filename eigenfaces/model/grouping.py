@@ -14,9 +14,9 @@ from scipy.spatial.distance import squareform
 from eigenfaces.core.arrays import Array, Floats, Integers, Mask
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.progress import tracked
-from eigenfaces.features.signatures import FULL, Signatures
+from eigenfaces.features.signatures import Signatures
 from eigenfaces.verdicts.judge import Judge
-from eigenfaces.verdicts.templates import Templates, sums_by_person
+from eigenfaces.verdicts.templates import sums_by_person
 
 _ROUNDS = 6
 _MOST_AT_ONCE = 2000  # groups; only these are compared each with each
@@ -26,13 +26,13 @@ _NEVER = 1e12  # a distance that no average brings within reach
 # The rest were tuned on draws of 1 to 100 people from ORL, AR, Yale, Yale B, Faces94 and
 # the people of LFW with under ten photos, counting a merge of two people as worse than a split.
 # Strangers' median cosine: a guess, its weight in groups, and the most that any camera explains.
-_USUAL_LEVEL, _USUAL_WEIGHT, _GREATEST_LEVEL = 0.03, 3, 0.07
-# An odd camera explains a multiple of the judge's level. A median far above that is one person's.
-_PER_JUDGED, _ONE_PERSON = 1.5, 2.8
+_USUAL_LEVEL, _USUAL_WEIGHT, _GREATEST_LEVEL = 0.011, 3, 0.07
+# An odd camera explains about the judge's level. A median far above that is one person's.
+_PER_JUDGED, _ONE_PERSON = 0.9, 2.8
 # Two groups lose as much of their cosine as the judge's level for them exceeds this by.
-_EVERYDAY = 0.1
+_EVERYDAY = 0.033
 # The cosine that merges two groups grows with that level, and with the log of their number.
-_THRESHOLD, _PER_LEVEL, _PER_RIVAL, _UNSEEN_RIVALS = 0.028, 0.85, 0.7, 4
+_THRESHOLD, _PER_LEVEL, _PER_RIVAL, _UNSEEN_RIVALS = 0.042, 0.57, 0.7, 4
 # A stray face likely belongs to a large group, but two large groups may only be of a type.
 _LARGE, _PULL_OF_LARGER, _CAUTION_OF_SMALLER = 8, 0.2, 0.3
 # Two groups must share this much of what holds each together. More agreement is only a burst's.
@@ -44,7 +44,7 @@ def groups_of(signatures: Blocks, photos: Integers) -> Integers:
     labels = np.arange(len(photos))
     one_person = _is_one_person(signatures)
     for _ in tracked(range(_ROUNDS), _ROUNDS, "Grouping"):
-        counts, means = np.bincount(labels), sums_by_person(signatures, labels)[-1]
+        counts, means = np.bincount(labels), sums_by_person(signatures, labels).codes
         means /= counts[:, None]
         seen_in = sparse.csr_array((np.ones(len(labels)), (labels, photos)))
         members = np.split(np.argsort(labels, kind="stable"), counts.cumsum()[:-1])
@@ -76,8 +76,7 @@ def _levels(packed: Array) -> Floats:
     faces, named = Signatures.unpacked(packed), np.zeros(len(packed), np.intp)
     levels = faces.codes @ faces.codes.T
     for face, row in zip(packed, levels, strict=True):
-        judge = Judge(Templates.of(Blocks.of(face[None]), named[:1]), FULL, 1)
-        row[:] = judge.stranger_level(faces, row[:, None], named)
+        row[:] = Judge.of(face[None]).stranger_level(faces, named, row[:, None])
     return levels
 
 
@@ -110,7 +109,7 @@ def _batches(means: Floats) -> list[Integers]:
     rows = np.arange(len(means))
     if len(means) <= _MOST_AT_ONCE:
         return [rows]
-    lengths, nearest = np.sqrt(np.einsum("ij,ij->i", means, means)) + 1e-6, np.empty_like(rows)
+    lengths, nearest = np.sqrt(np.vecdot(means, means)) + 1e-6, np.empty_like(rows)
     for some in np.array_split(rows, len(rows) // 256 + 1):
         scores = means[some] @ means.T / lengths
         scores[np.arange(len(some)), some] = -1

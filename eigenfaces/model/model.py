@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from PIL.Image import Image
 
 from eigenfaces.core.arrays import Floats, Integers, Pixels
 from eigenfaces.core.blocks import Blocks
+from eigenfaces.detection.detector import Detection
 from eigenfaces.faces.cropping import Cropper
 from eigenfaces.faces.face_set import digests_of
 from eigenfaces.features import signatures
@@ -43,8 +45,8 @@ class Model:
     @cached_property
     def judge(self) -> Judge:
         faces = self.gallery.faces
-        people = Templates.of(self.signatures, faces.labels)
-        return Judge(people, self.space.signature_parts, len(faces.names))
+        people = self.gallery.templates or Templates.of(self.signatures, faces.labels)
+        return Judge(people, len(faces.names))
 
     @cached_property
     def index(self) -> Index:
@@ -66,7 +68,10 @@ class Model:
         cropper, space = self.space.cropper(detect, **roles), self.space
         if not cropper.detects or space.recipe.detect or space.framing is None:
             return cropper
-        return replace(cropper, guide=self._registration)
+        return replace(cropper, guide=self._guide)
+
+    def _guide(self, greys: list[Image], faces: list[Detection]) -> list[Pixels]:
+        return self._registration(greys, faces)  # It reads the stored faces, so only on demand.
 
     def match(
         self,

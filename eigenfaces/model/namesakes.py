@@ -8,7 +8,7 @@ from eigenfaces.core.linalg import middle, unit_rows
 from eigenfaces.core.progress import log
 from eigenfaces.model.model import Model
 from eigenfaces.verdicts.judge import Judge
-from eigenfaces.verdicts.templates import Templates, sums_by_person
+from eigenfaces.verdicts.templates import sums_by_person
 from eigenfaces.verdicts.verdict import Verdict
 
 _MOST_FACES = 1000  # of the latest, which bounds the time
@@ -27,20 +27,20 @@ def warn_of_two_names(model: Model, newest: int) -> None:
     latest = np.arange(len(faces))[-_MOST_FACES:]
     people, labels = np.unique(faces.labels[latest], return_inverse=True)
     signatures = model.signatures.select(latest).whole()
-    means = unit_rows(sums_by_person(Blocks.of(signatures), labels)[-1])
+    means = unit_rows(sums_by_person(Blocks.of(signatures), labels).codes)
     cosines = means @ means.T
     new = np.isin(np.arange(len(people)), labels[-newest:])
-    ranked = np.argsort(-np.where(np.triu(new | new[:, None], 1), cosines, -1), axis=None)
-    for first, second in zip(*np.divmod(ranked[:_PAIRS_TRIED], len(people)), strict=True):
-        if first >= second or not (new[first] or new[second]):
-            continue
-        onlookers = [each for each in np.argsort(-cosines[first]) if each not in (first, second)]
-        shown = [_some(labels, person) for person in [first, *onlookers[:_ONLOOKERS]]]
-        gallery = Blocks.of(signatures[np.concatenate(shown)])
-        templates = Templates.of(gallery, np.repeat(np.arange(len(shown)), list(map(len, shown))))
-        probes = signatures[_some(labels, second)]
-        judge = Judge(templates, model.space.signature_parts, len(shown))
-        chances = judge(probes, np.zeros(len(probes), np.intp), _CHANCE).stranger_chances
+    untried = np.where(np.triu(new | new[:, None], 1), cosines, -np.inf)
+    for _ in range(_PAIRS_TRIED):
+        first, second = divmod(int(untried.argmax()), len(people))
+        if untried[first, second] == -np.inf:
+            break
+        untried[first, second] = -np.inf
+        onlookers = [
+            each for each in np.argsort(-cosines[first]).tolist() if each not in (first, second)
+        ]
+        shown = [signatures[_some(labels, each)] for each in [first, *onlookers[:_ONLOOKERS]]]
+        chances = Judge.of(*shown)(signatures[_some(labels, second)]).stranger_chances
         if middle(chances) * len(people) * new.sum() / len(shown) <= 2 * _CHANCE:
             log.warning(
                 "%s and %s seem to be one person. If so, `rename` can merge them.",
@@ -61,9 +61,7 @@ def warn_of_two_people(model: Model, newest: int) -> None:
         )
         if len(own) < _LEAST_EARLIER or len(probes) < _LEAST_NEW:
             continue
-        templates = Templates.of(own, np.zeros(len(own), np.intp))
-        judge = Judge(templates, model.space.signature_parts, 1)
-        verdicts = judge(probes.whole(), np.zeros(len(probes), np.intp), _CHANCE).verdicts
+        verdicts = Judge.of(own.whole())(probes.whole(), false_accept=_CHANCE).verdicts
         if set(verdicts) == {Verdict.UNKNOWN}:
             log.warning(
                 "The new images of %s do not look like the earlier ones. If they show "

@@ -2,18 +2,16 @@
 
 import numpy as np
 
-from eigenfaces.core.arrays import Array, Floats, Integers, Pixels
-from eigenfaces.core.blocks import Blocks
-from eigenfaces.features.signatures import FULL, Signatures
+from eigenfaces.core.arrays import Array, Integers, Pixels
+from eigenfaces.features.signatures import Signatures
 from eigenfaces.model.tracking import SAME_FACE
 from eigenfaces.model.verification import full_signatures
 from eigenfaces.verdicts.judge import Judge
-from eigenfaces.verdicts.templates import Templates
 
 # A face agrees with a person at this stranger chance, if each rival's is so many times greater.
 _AGREEING, _MARGIN = 0.02, 10
 # A portrait's subject must have under this share of each rival's chance. Chosen on LFW people
-# outside the test set: against four other photos, 80 of 82 subjects do, and none of 209 strangers.
+# outside the test set: against four other photos, 81 of 82 subjects do, and none of 209 strangers.
 _FAVOURED = 0.7
 _FRAMES_TAKEN = 5
 _REPEATED = 0.97  # A frame with this cosine to one that is taken adds nothing.
@@ -29,7 +27,7 @@ def subject(faces: Pixels, references: Pixels, moving: bool, portrait: bool) -> 
     known = full_signatures(references) if len(references) else packed[:0]
     rivals = _people_in(packed, known) if moving else list(np.arange(len(faces))[:, None])
     if len(rivals) > 1 and len(known):
-        chances = _chances(known, packed)
+        chances = Judge.of(known)(packed).stranger_chances
         typical = np.array([np.median(chances[rival]) for rival in rivals])
         best, second = np.sort(typical)[:2]
         if best <= _AGREEING and second > _MARGIN * best:
@@ -52,7 +50,7 @@ def _people_in(packed: Array, known: Array) -> list[Integers]:
     others = [np.flatnonzero(shots == shot) for shot in order]
     main = np.empty(0, np.intp) if len(known) else others.pop(0)
     while others:  # The main person may return in another shot.
-        chances = _chances(np.concatenate([known, packed[main]]), packed)
+        chances = Judge.of(np.concatenate([known, packed[main]]))(packed).stranger_chances
         typical = [np.median(chances[other]) for other in others]
         if min(typical) > _AGREEING:
             break
@@ -70,8 +68,3 @@ def _varied(faces: Signatures) -> list[int]:
             break
         taken.append(int(nearest.argmin()))
     return taken
-
-
-def _chances(person: Array, probes: Array) -> Floats:
-    judge = Judge(Templates.of(Blocks.of(person), np.zeros(len(person), np.intp)), FULL, 1)
-    return judge(probes, np.zeros(len(probes), np.intp), _AGREEING).stranger_chances

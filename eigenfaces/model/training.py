@@ -46,7 +46,7 @@ def fit(faces: Faces, recipe: Recipe, background: Faces | None = None) -> Model:
     own_rows = extractor.rows(faces.pixels, faces.signatures) if background else rows.data
     gallery = Gallery(
         faces=faces,
-        codes=Blocks.of(codes_of(own_rows, subspace)),
+        codes=Blocks.of(codes_of(own_rows, subspace) if background else rows.codes(subspace)),
         fitted=np.full(len(faces), background is None),
         enrolled=np.zeros(len(faces), bool),
     )

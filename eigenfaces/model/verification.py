@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 
-import numpy as np
-
 from eigenfaces.core.arrays import Array, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.detection.detector import DEFAULT_SIZE, Box
@@ -16,7 +14,7 @@ from eigenfaces.faces.face_set import Faces
 from eigenfaces.features.signatures import FULL, signatures, signed
 from eigenfaces.reading.entries import Entry
 from eigenfaces.verdicts.judge import Judge
-from eigenfaces.verdicts.templates import Templates, cohort_of
+from eigenfaces.verdicts.templates import cohort_of
 from eigenfaces.verdicts.verdict import Verdict
 
 CROPPER = Cropper(DEFAULT_SIZE, Pictures.EITHER)
@@ -72,17 +70,14 @@ def full_signatures(faces: Pixels) -> Array:
 
 def judge_of(references: Pixels, gallery: Faces | None = None) -> Judge:
     """A judge of one person. The people of a `gallery` show it what their camera shares."""
-    own = signatures(Blocks.of(references), FULL)
-    labels = np.zeros(len(references), np.intp)
-    alone = Judge(Templates.of(own, labels), FULL, 1)
+    alone = Judge.of(own := full_signatures(references))
     if gallery is None:
         return alone
-    faces = signed(gallery.select(cohort_of(gallery.labels, _MOST_ONLOOKING_FACES)), FULL)
-    others: Array = (faces.signatures or own).whole()
-    chances = alone(others, 0 * faces.labels, _PERHAPS_THE_PERSON).stranger_chances
-    kept = ~np.isin(faces.labels, faces.labels[chances <= _PERHAPS_THE_PERSON])
-    labels = np.append(labels, 1 + np.unique(faces.labels[kept], return_inverse=True)[1])
-    return Judge(Templates.of(own + Blocks.of(others[kept]), labels), FULL, 1)
+    faces = gallery.select(cohort_of(gallery.labels, _MOST_ONLOOKING_FACES))
+    packed = (signed(faces, FULL).signatures or Blocks(())).whole()
+    people = (packed[faces.labels == label] for label in range(len(faces.names)))
+    others = [each for each in people if alone(each).stranger_chances.min() > _PERHAPS_THE_PERSON]
+    return Judge.of(own, *others)._replace(claims=1)
 
 
 def verify(judge: Judge, entries: list[Entry], false_accept: float) -> Iterator[Verification]:
@@ -104,7 +99,5 @@ def verify(judge: Judge, entries: list[Entry], false_accept: float) -> Iterator[
 def _judged(
     judge: Judge, false_accept: float, faces: Pixels
 ) -> Iterable[tuple[float, float, Verdict]]:
-    scores, chances, verdicts = judge(
-        full_signatures(faces), np.zeros(len(faces), np.intp), false_accept
-    )
+    scores, chances, verdicts = judge(full_signatures(faces), false_accept=false_accept)
     return zip(scores.tolist(), chances.tolist(), verdicts, strict=True)

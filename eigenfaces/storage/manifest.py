@@ -5,7 +5,6 @@ The keys belong to the file. When a class changes they stay, or `migrations` gai
 
 from typing import Any, TypeAlias
 
-from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.catalog import Own
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Kernel, Linear, RowWise, Subspace
@@ -17,6 +16,7 @@ from eigenfaces.matching.metrics import Metric
 from eigenfaces.model.face_space import FaceSpace
 from eigenfaces.model.gallery import Gallery
 from eigenfaces.model.model import Model
+from eigenfaces.verdicts.templates import Templates
 
 # An object of the manifest. Its values are JSON's, arrays or `Blocks`.
 Node: TypeAlias = dict[str, Any]
@@ -31,13 +31,19 @@ _EXTRACTOR = "kind mirror width height template general"
 _METRIC = "name whitening runs"
 _FACES = "people sources digests pixels fingerprints"
 _GALLERY = "codes fitted enrolled"
+_TEMPLATES = (
+    "directions novelty gain explained kinship held_out worst_held_out images agreement likeness "
+    "oddity asymmetry blur turn light light_agreement"
+)
 _KERNEL = "columns landmarks kernel_mean gamma degree"
+# Saved templates spare each `recognize` their making. For more faces they would slow each edit.
+_MOST_SUMMARISED = 10_000
 
 
 def read(manifest: Node) -> Model:
     judge = manifest["judge"]
     current = judge["version"] == general.version()
-    gallery = read_gallery(manifest["gallery"], judge["signatures"] if current else None)
+    gallery = read_gallery(manifest["gallery"], judge if current else None)
     model = Model(space=read_space(manifest["space"]), gallery=gallery)
     if current:
         return model
@@ -53,10 +59,12 @@ def write(model: Model) -> Node:
                 f"A model never holds code, so one that uses {part} cannot be saved. Compute the "
                 "rows yourself, and train on them with `features='given'`."
             )
+    kept = model.space.recipe.features != "given" and len(model.gallery.faces) <= _MOST_SUMMARISED
+    people = _node(model.judge.people, _TEMPLATES) if kept else None
     return {
         "space": write_space(model.space),
         "gallery": write_gallery(model.gallery),
-        "judge": {"version": general.version(), "signatures": model.signatures},
+        "judge": {"version": general.version(), "signatures": model.signatures, "people": people},
     }
 
 
@@ -102,9 +110,10 @@ def _write_subspace(subspace: Subspace) -> Node:
     return {"type": "RowWise", **shared}
 
 
-def read_gallery(node: Node, signatures: Blocks | None) -> Gallery:
-    faces = Faces(**pick(node, _FACES), signatures=signatures)
-    return Gallery(faces=faces, **pick(node, _GALLERY))
+def read_gallery(node: Node, judge: Node | None) -> Gallery:
+    faces = Faces(**pick(node, _FACES), signatures=judge["signatures"] if judge else None)
+    people = Templates(**pick(judge["people"], _TEMPLATES)) if judge and judge["people"] else None
+    return Gallery(faces=faces, templates=people, **pick(node, _GALLERY))
 
 
 def write_gallery(gallery: Gallery) -> Node:

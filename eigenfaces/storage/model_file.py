@@ -32,7 +32,8 @@ def load(path: str, *, lazy: bool = False) -> Model:
         faces = model.gallery.faces
         if not lazy:
             faces = replace(faces, pixels=Blocks.collect(faces.pixels))
-        faces = replace(faces, signatures=faces.signatures and Blocks.collect(faces.signatures))
+        if faces.signatures and not (lazy and model.gallery.templates):
+            faces = replace(faces, signatures=Blocks.collect(faces.signatures))
         gallery = replace(model.gallery, faces=faces, codes=Blocks.of(model.gallery.codes.whole()))
     return replace(model, gallery=gallery)
 

@@ -20,7 +20,6 @@ from eigenfaces.faces.labelled import Reading
 from eigenfaces.features.signatures import FULL, QUICK, Signatures, signatures, signed
 from eigenfaces.model import training, verification
 from eigenfaces.verdicts.judge import Judge
-from eigenfaces.verdicts.templates import Templates
 
 Rows = Iterator[list[object]]
 
@@ -66,13 +65,12 @@ class Camera:
         return self._bursts[face]
 
 
-def judged(parts: int, people: list, members: np.ndarray, strangers: np.ndarray) -> list[float]:
+def judged(people: list, members: np.ndarray, strangers: np.ndarray) -> list[float]:
     """Strangers within each rate, and members turned away.
 
     Each probe meets the person whom the judge likes best, so no recipe lets in more.
     """
-    labels = np.repeat(np.arange(len(people)), list(map(len, people)))
-    judge = Judge(Templates.of(Blocks.of(np.concatenate(people)), labels), parts, len(people))
+    judge = Judge.of(*people)
     own, others = (
         judge(each, (Signatures.unpacked(each).codes @ judge.people.directions.T).argmax(1), 0.01)
         for each in (members, strangers)
@@ -86,7 +84,7 @@ def limits(sets: dict[str, Faces], parts: int, preset: str) -> Rows:
     cameras = {name: Camera(faces, parts) for name, faces in sets.items()}
     for name, camera in cameras.items():
         shapes = [(people, each) for people in (1, 3, 5, 30) for each in (1, 5, BURST)]
-        plain = [[judged(parts, *camera.gallery(*s)) for _ in range(GALLERIES)] for s in shapes]
+        plain = [[judged(*camera.gallery(*s)) for _ in range(GALLERIES)] for s in shapes]
         mixed = []
         # The two LFW sets show the same people, so neither has strangers to the other.
         for other in (
@@ -96,7 +94,7 @@ def limits(sets: dict[str, Faces], parts: int, preset: str) -> Rows:
                 newcomers = (camera.gallery(1, each) for _ in range(GALLERIES))
                 crowds = (other.gallery(chance.choice([3, 30]), 5)[0] for _ in range(GALLERIES))
                 pairs = zip(newcomers, crowds, strict=True)
-                mixed.append([judged(parts, new + crowd, *rest) for (new, *rest), crowd in pairs])
+                mixed.append([judged(new + crowd, *rest) for (new, *rest), crowd in pairs])
         yield [f"`{name}`", preset, *_worst(np.array(plain + mixed))]
 
 
@@ -105,9 +103,8 @@ def verified(sets: dict[str, Faces]) -> Rows:
         camera, trials, same = Camera(faces, FULL), [], []
         for _ in range(8 * GALLERIES):
             [reference], members, strangers = camera.gallery(1, 1)
-            trials.append(judged(FULL, [reference], members, strangers))
-            judge = Judge(Templates.of(Blocks.of(reference), np.zeros(1, int)), FULL, 1)
-            same.append(np.mean(np.array(judge(members, [0] * len(members), 0.01)[2]) == "match"))
+            trials.append(judged([reference], members, strangers))
+            same.append(np.mean(np.array(Judge.of(reference)(members).verdicts) == "match"))
         yield [f"`{name}`", _percent(np.mean(same)), *_worst(np.array([trials]))]
 
 

@@ -54,9 +54,16 @@ def lined(faces: np.ndarray, lines: float, depth: float, axis: int = 1) -> np.nd
     return as_bytes(faces * (1 - depth * (places * lines % 1 >= 0.5)))
 
 
+def stamped(faces: np.ndarray, chance: Chance) -> np.ndarray:
+    """All with one watermark, of strokes like lettering."""
+    _, height, width = faces.shape
+    strokes = resampled(chance.random((1, 24, 20), np.float32), height, width) > 0.65
+    return as_bytes(faces + 0.3 * strokes * (255 - faces))
+
+
 def framings(count: int, chance: Chance, widest: float) -> np.ndarray:
     """Crops against the face's square, from eyebrows-to-lips out to `widest`."""
-    size = chance.uniform(np.log(0.6), np.log(widest), count)
+    size = chance.uniform(np.log(0.55), np.log(widest), count)
     side = np.exp(size)
     x = chance.normal(0, 0.05, count) * side
     y = chance.normal(-0.02, 0.05, count) * side + 0.15 * (1 - side)

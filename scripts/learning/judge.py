@@ -10,20 +10,23 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from eigenfaces.core.blocks import Blocks
 from eigenfaces.features.signatures import Signatures
 from eigenfaces.verdicts.judge import TAIL_POWER, Judge, tail
-from eigenfaces.verdicts.templates import Templates
+from eigenfaces.verdicts.terms import of_members
 
 BURST = 0
 # For each rate of false accepts: the share of it to aim at, and its weight.
-_RATES = {0.1: (0.8, 0.3), 0.01: (0.6, 1.0), 0.001: (1.0, 0.15)}
-_UNKNOWN_MEMBERS = 0.009
+_RATES = {0.1: (0.7, 0.4), 0.01: (0.6, 1.0), 0.001: (1.0, 0.15)}
+# The share of members to turn away. Where one bad photo can decide, galleries vary more.
+_UNKNOWN_OF_FIVE, _UNKNOWN_OF_FEWER = 0.009, 0.005
 _GALLERIES = 24
-_MARGIN = 0.012  # of score, for unlucky galleries and cameras unlike these
+# Of score, for unlucky galleries and cameras unlike these.
+_STRANGERS_MARGIN, _MEMBERS_MARGIN = 0.008, 0.002
+# It is only reported. No term shows a watermark, so allowing for one would raise every level.
+_NEVER_FITTED = "orl/stamped"
 _MOST_PROBES = 100
 # What a member who is matched counts for. Photos from the wild are the hardest, and the commonest.
-_WORTH = {"lfw": 3, "orl": 1, "ar": 1, "yaleb": 0.5, "yale": 0.3, "faces94": 0.2}
+_WORTH = {"lfw": 3, "orl": 1, "ar": 1.5, "yaleb": 0.5, "yale": 0.3, "faces94": 0.2}
 
 
 class Camera(NamedTuple):
@@ -53,7 +56,7 @@ class Trials(NamedTuple):
 def learn(cameras: list[Camera], parts: int) -> dict[str, object]:
     groups, rows = [], []
     for camera, shape, galleries in _galleries(cameras):
-        tried = [_tried(len(groups), parts, *gallery) for gallery in galleries]
+        tried = [_tried(len(groups), *gallery) for gallery in galleries]
         rows += [each for each, _ in tried]
         groups.append((camera, shape))
     trials = Trials(*map(np.concatenate, zip(*rows, strict=True)))
@@ -66,13 +69,15 @@ def learn(cameras: list[Camera], parts: int) -> dict[str, object]:
     worth = worth * [0.3 if "/" in camera.name else 1 for camera, _ in groups]
 
     def fitted(used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        used = used & [camera.name != _NEVER_FITTED for camera, _ in groups]
         some = Trials(*(column[used[trials.group]] for column in trials))
         shares = worth / worth[used].sum()
         strangers = _fit_strangers(some, shares)
         # A face can be far from everyone only if they are one person, or have several photos.
-        members = _fit_members(some, shares * np.where(five | lone, 2, 0.3))
-        strangers[0] += _MARGIN / parts
-        members[0] -= _MARGIN / parts / 2
+        aims = np.where(five, _UNKNOWN_OF_FIVE, _UNKNOWN_OF_FEWER)
+        members = _fit_members(some, shares * np.select([five, lone], [2, 1], 0.3), aims)
+        strangers[0] += _STRANGERS_MARGIN
+        members[0] -= _MEMBERS_MARGIN
         return strangers, members
 
     strangers, members = fitted(np.ones(len(groups), bool))
@@ -129,29 +134,24 @@ def _drawn(camera: Camera, people: int, each: int, chance: np.random.Generator) 
     return faces, camera.signatures[[*probes, *strangers]], np.array(truth + [-1] * len(strangers))
 
 
-def _tried(group: int, parts: int, faces: list, packed, truth, claims: int | None) -> tuple:
-    labels = np.repeat(np.arange(len(faces)), list(map(len, faces)))
-    judge = Judge(
-        Templates.of(Blocks.of(np.concatenate(faces)), labels), parts, claims or len(faces)
-    )
+def _tried(group: int, faces: list, packed, truth, claims: int | None) -> tuple:
+    judge = Judge.of(*faces)._replace(claims=claims or len(faces))
     probes, rows = Signatures.unpacked(packed), np.arange(len(packed))
     scores = probes.codes @ judge.people.directions.T
     best = scores[:, : judge.claims].argmax(axis=1)
     ranked = np.argsort(-scores[:, : judge.claims])[:, np.arange(4) % judge.claims]
     ranked[truth >= 0, -1] = truth[truth >= 0]
-    nearest = rows[:, None], ranked
-    strangers, members = judge.stranger_terms(probes, scores, best), judge.member_terms(probes)
+    strangers = judge.stranger_terms(probes, best, scores)
+    members = of_members(probes, judge.people, ranked)
     trials = Trials(
         np.full(len(rows), group),
         truth >= 0,
         best == truth,
         np.full(len(rows), judge.claims),
         scores[rows, best],
-        np.column_stack(list(strangers.values())),
-        scores[nearest],
-        np.dstack([np.broadcast_to(t, scores.shape)[nearest] for t in members.values()]).astype(
-            "f4"
-        ),
+        np.stack(list(strangers.values()), axis=1, dtype=np.float32),
+        scores[rows[:, None], ranked],
+        np.stack(np.broadcast_arrays(*members.values()), axis=2, dtype=np.float32),
     )
     return trials, (list(strangers), list(members))
 
@@ -166,7 +166,7 @@ def _contest(group: np.ndarray, wanted: np.ndarray, barred: np.ndarray, near, wo
     risks = (barred / np.bincount(group, barred, size).clip(1)[group])[rows].astype(np.float32)
     group = group[rows]
 
-    def loss(margins: np.ndarray, most: float) -> tuple[float, np.ndarray]:
+    def loss(margins: np.ndarray, most: float | np.ndarray) -> tuple[float, np.ndarray]:
         # The steps are softened, so that each margin has a slope.
         passed, slipped = (0.5 + 0.5 * np.tanh(steepness * margins) for steepness in (20, 80))
         shares = np.bincount(group, slipped * risks, size) + 1e-9
@@ -189,7 +189,7 @@ def _minimised(loss, terms: np.ndarray, start: list[float]) -> np.ndarray:
         value, slopes = loss(first + steps * units)
         return value + held @ steps**2, slopes * units + 2 * held * steps
 
-    found = minimize(scaled, 0 * first, jac=True, method="L-BFGS-B", options={"maxiter": 120})
+    found = minimize(scaled, 0 * first, jac=True, method="L-BFGS-B", options={"maxiter": 200})
     return first + found.x * units
 
 
@@ -199,7 +199,7 @@ def _fit_strangers(trials: Trials, worth: np.ndarray) -> np.ndarray:
         strangers = np.flatnonzero((trials.group == group) & ~trials.member)
         near[strangers[np.argsort(-trials.best[strangers])[: len(strangers) // 5]]] = True
     rows, contest = _contest(trials.group, trials.right, ~trials.member, near, worth)
-    terms, best = trials.stranger_terms[rows].astype(np.float32), trials.best[rows]
+    terms, best = trials.stranger_terms[rows], trials.best[rows]
     rarities = {r: np.log(trials.claims[rows] / r, dtype="f4") ** (1 / TAIL_POWER) for r in _RATES}
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -217,15 +217,15 @@ def _fit_strangers(trials: Trials, worth: np.ndarray) -> np.ndarray:
     return _minimised(loss, terms, [0.1, -3.0, 0.0])
 
 
-def _fit_members(trials: Trials, worth: np.ndarray) -> np.ndarray:
-    near = trials.member | (np.arange(len(trials.member)) % 16 == 0)
+def _fit_members(trials: Trials, worth: np.ndarray, aims: np.ndarray) -> np.ndarray:
+    near = trials.member | (np.arange(len(trials.member)) % 8 == 0)
     rows, contest = _contest(trials.group, ~trials.member, trials.member, near, worth)
     terms, nearest, each = trials.member_terms[rows], trials.nearest[rows], np.arange(len(rows))
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         margins = np.tensordot(terms, weights.astype(np.float32), 1) - nearest
         closest = margins.argmin(axis=1)
-        value, slope = contest(margins[each, closest], _UNKNOWN_MEMBERS)
+        value, slope = contest(margins[each, closest], aims)
         return value, slope @ terms[each, closest]
 
     return _minimised(loss, terms[:, 0], [0.0])

@@ -7,19 +7,21 @@ Each step needs those before it, and writes its file into the package.
 import argparse
 import hashlib
 import json
+import pickle
 from pathlib import Path
 
 import detector
 import judge
 import numpy as np
 import placement
+import records
 import sets
 import space
 
-from eigenfaces.features.general import PARTS
+from eigenfaces.core.learned import PACKAGE
+from eigenfaces.features.parts import PARTS
 from eigenfaces.features.signatures import FULL, QUICK, width_of
 
-PACKAGE = Path(__file__).parents[2] / "eigenfaces"
 STEPS = ("detector", "placement", "space")
 
 
@@ -30,14 +32,13 @@ def main() -> None:
     given = parser.parse_args()
     steps, folder = STEPS[STEPS.index(given.first) :], given.data / "lfw-others"
     if "detector" in steps:
-        arrays = detector.learn(sorted(folder.glob("*/*.jpg")))
-        np.savez(PACKAGE / "detection/detector.npz", **arrays)
+        records.write("detection/detector", detector.learn(sorted(folder.glob("*/*.jpg"))))
     photos, labels = sets.read(folder)
     if "placement" in steps:
-        np.savez(PACKAGE / "detection/placement.npz", **placement.learn(photos))
+        records.write("detection/placement", placement.learn(photos))
     measures = space.measured(photos)
-    arrays = space.packed(space.learn(measures, labels, labels >= 0), measures.crops)
-    np.savez(PACKAGE / "features/general.npz", version=_version(arrays), **arrays)
+    fields = space.packed(space.learn(measures, labels, labels >= 0), measures.crops)
+    records.write("features/general", fields | {"version": _version(fields)})
 
     # The judge must meet people whom the space has not seen, so it gets a space without some.
     counts = np.bincount(labels)
@@ -57,13 +58,9 @@ def _cut(camera: judge.Camera, parts: int) -> judge.Camera:
     return camera._replace(signatures=camera.signatures[:, :width], bursts=bursts)
 
 
-def _version(arrays: dict[str, np.ndarray]) -> str:
-    digest = hashlib.sha256(repr(PARTS).encode())
-    for file in sorted(PACKAGE.glob("detection/*.npz")):
-        digest.update(file.read_bytes())
-    for array in arrays.values():
-        digest.update(array.tobytes())
-    return digest.hexdigest()[:12]
+def _version(fields: dict[str, object]) -> str:
+    placing = (PACKAGE / "detection/placement.npy").read_bytes()
+    return hashlib.sha256(pickle.dumps([repr(PARTS), placing, fields])).hexdigest()[:12]
 
 
 if __name__ == "__main__":

@@ -4,18 +4,26 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from cameras import as_bytes, blurred, degraded, in_stacks, lined, pixelated, relit
+import shading
+from cameras import as_bytes, blurred, degraded, in_stacks, lined, pixelated, relit, stamped
 from judge import Camera
 from PIL import Image
 
 import eigenfaces
 from eigenfaces.core.filters import resampled
+from eigenfaces.detection.detector import DEFAULT_SIZE
 from eigenfaces.detection.framing import cut, located
 from eigenfaces.detection.poses import pose_of, viewed
-from eigenfaces.features.general import Whitening
+from eigenfaces.features.general import PartSpace
+from eigenfaces.features.parts import seen
 from eigenfaces.features.signatures import FULL, signatures_of
 
-_FRAMES = 5
+_FRAMES, _BURSTS_A_PERSON = 5, 4
+_FLAWS_OF = {
+    "orl": ("32", "noisy", "blurred", "pixelated", "stamped", "lamps", "tight", "sideways"),
+    "ar": ("32", "soft", "lined"),
+    "faces94": ("32", "noisy"),
+}
 FEWEST_PHOTOS = 6  # for a person to be in a gallery: five, and a probe
 
 
@@ -24,27 +32,32 @@ def read(folder: Path) -> tuple[np.ndarray, np.ndarray]:
     return faces, np.unique(people, return_inverse=True)[1]
 
 
-def cameras(data: Path, lfw: tuple[np.ndarray, ...], space: list[Whitening]) -> list[Camera]:
+def cameras(data: Path, lfw: tuple[np.ndarray, ...], space: list[PartSpace]) -> list[Camera]:
     """`lfw` has the photos, crops and labels of people whom `space` did not learn from."""
     chance = np.random.default_rng(0)
     return [_camera(*each, space, chance) for each in _faces(data, lfw, chance)]
 
 
 def _faces(data: Path, lfw: tuple[np.ndarray, ...], chance) -> Iterator[tuple]:
+    flaws = {
+        "32": lambda faces: as_bytes(resampled(faces, 32, 32)),
+        "noisy": lambda faces: degraded(faces, chance, 50, 3),
+        "soft": lambda faces: blurred(faces, 0.02),
+        "blurred": lambda faces: blurred(faces, 0.033),
+        "pixelated": lambda faces: pixelated(faces, 26),
+        "lined": lambda faces: lined(faces, 30, 0.2),
+        "stamped": lambda faces: stamped(faces, chance),
+        "lamps": lambda faces: _under_lamps(faces, chance),
+        "tight": lambda faces: _framed(faces, 0.68),
+        # Nothing on its side fits the general space, as profiles and other things do not.
+        "sideways": lambda faces: np.ascontiguousarray(faces.swapaxes(1, 2)),
+    }
     for name in ("orl", "ar", "yale", "yaleb", "faces94"):
         faces, labels = (each[:: 2 if name == "yaleb" else 1] for each in read(data / name))
         yield name, faces, labels
         yield f"{name}/framed", _framed(faces), labels
-        if name in ("orl", "ar"):
-            yield f"{name}/32", as_bytes(resampled(faces, 32, 32)), labels
-        if name == "orl":
-            yield "orl/noisy", degraded(faces, chance, 50, 3), labels
-            yield "orl/soft", blurred(faces, 0.02), labels
-            yield "orl/blurred", blurred(faces, 0.033), labels
-            yield "orl/pixelated", pixelated(faces, 26), labels
-            yield "orl/lined", lined(faces, 30, 0.2), labels
-            # Nothing on its side fits the general space, as profiles and other things do not.
-            yield "orl/sideways", np.ascontiguousarray(faces.swapaxes(1, 2)), labels
+        for flaw in _FLAWS_OF.get(name, ()):
+            yield f"{name}/{flaw}", flaws[flaw](faces), labels
     photos, crops, labels = lfw
     yield "lfw", crops, labels
     yield "lfw/tight", as_bytes(resampled(photos[:, 83:167, 83:167], 64, 64)), labels
@@ -53,11 +66,18 @@ def _faces(data: Path, lfw: tuple[np.ndarray, ...], chance) -> Iterator[tuple]:
         yield f"lfw/camera{seed}", degraded(lit, chance, pixels, noise), labels
 
 
-def _framed(faces: np.ndarray) -> np.ndarray:
-    """As `verify` and `detect` cut them."""
+def _framed(faces: np.ndarray, size: float = 1) -> np.ndarray:
+    """As `verify` and `detect` cut them, or to a share of that."""
     poses = in_stacks(lambda some: located(some)[0], faces)
+    poses[..., :2] *= size
     each = zip(faces, poses, strict=True)
-    return np.stack([cut(Image.fromarray(face), pose, (64, 64)) for face, pose in each])
+    return np.stack([cut(Image.fromarray(face), pose, DEFAULT_SIZE) for face, pose in each])
+
+
+def _under_lamps(faces: np.ndarray, chance) -> np.ndarray:
+    """Each under one of a few hard lights, so that many strangers share theirs."""
+    maps = shading.lamps(8, chance)[chance.integers(8, size=len(faces))]
+    return shading.shaded(faces.astype(np.float32), seen(faces)[1], maps)
 
 
 def _camera(name: str, faces: np.ndarray, labels: np.ndarray, space: list, chance) -> Camera:
@@ -65,7 +85,7 @@ def _camera(name: str, faces: np.ndarray, labels: np.ndarray, space: list, chanc
         return in_stacks(lambda stack: signatures_of(stack, FULL, space), some)
 
     bursts = {}
-    for person in np.flatnonzero(np.bincount(labels) >= FEWEST_PHOTOS):
+    for person in np.flatnonzero(np.bincount(labels) >= FEWEST_PHOTOS).repeat(_BURSTS_A_PERSON):
         face, shake = chance.choice(np.flatnonzero(labels == person)), chance.uniform(0.3, 2)
         spread = shake * np.array([0.012, 0.012, 0.01, 0.01, 0])
         poses = pose_of(chance.normal([0.5, 0.5, 0, 0, 0], spread, (_FRAMES, 5)))

@@ -8,8 +8,7 @@ from scipy import linalg
 
 import eigenfaces
 from eigenfaces.core.filters import gradient_histograms
-from eigenfaces.features import general
-from eigenfaces.features.general import Whitening
+from eigenfaces.features import learning
 from eigenfaces.features.signatures import FULL, QUICK, Signatures, signatures_of
 
 
@@ -24,13 +23,13 @@ def codes(faces, parts=FULL):
 
 
 def test_the_whitening_is_the_inverse_root_of_the_shrunken_scatter(monkeypatch):
-    monkeypatch.setattr(general, "_NUISANCES", 23)
+    monkeypatch.setattr(learning, "_NUISANCES", 23)
     chance, labels = np.random.default_rng(0), np.arange(40).repeat(3)
     rows = (chance.normal(size=(120, 24)) @ chance.normal(size=(24, 24))).astype(np.float32)
     means = np.array([rows[labels == each].mean(axis=0) for each in labels])
     within, total = (24 * (c := np.cov(each.T)) / np.trace(c) for each in (rows - means, rows))
     expected = linalg.inv(linalg.sqrtm(within + 0.2 * total + 0.3 * np.eye(24)))
-    nuisance = Whitening.fit(rows.reshape(120, 4, 6), labels).nuisance
+    nuisance = learning.part_space(rows.reshape(120, 4, 6), labels).nuisance
     scaled = expected / np.linalg.eigvalsh(expected)[-1]
     np.testing.assert_allclose(np.eye(24) - nuisance.T @ nuisance, scaled, atol=1e-4)
 
@@ -73,6 +72,37 @@ def test_any_image_has_a_signature(shape):
 
 
 def test_the_package_ships_under_ten_megabytes_of_arrays():
-    files = list(Path(eigenfaces.__file__).parent.rglob("*.npz"))
+    files = list(Path(eigenfaces.__file__).parent.rglob("*.npy"))
     assert len(files) == 3
     assert sum(file.stat().st_size for file in files) < 10e6
+
+
+def test_what_a_kind_of_face_shares_makes_no_likeness():
+    chance, labels = np.random.default_rng(0), np.arange(400).repeat(2)
+    kinds = chance.normal(0, 3, (8, 400))[labels % 8]
+    rows = kinds + chance.normal(size=(400, 400))[labels] + chance.normal(size=(800, 400))
+    described = rows.astype(np.float32).reshape(800, 20, 20)
+    codes = learning.part_space(described[:600], labels[:600])(described[600:])[1]
+    cosines, people = codes @ codes.T, labels[600:]
+    same = people[:, None] == people
+    assert abs(cosines[(people[:, None] % 8 == people % 8) & ~same].mean()) < 0.05
+    assert cosines[same & ~np.eye(200, dtype=bool)].mean() > 0.2
+
+
+def test_strangers_share_the_novelty_of_a_flawed_camera(sample):
+    def shared(faces):
+        novelty = Signatures.unpacked(signatures_of(faces[::10], FULL)).novelty
+        return (novelty @ novelty.T)[np.triu_indices(len(novelty), 1)].mean()
+
+    lined = sample[0] * (1 - 0.2 * (np.arange(112) % 4 < 2))[:, None]
+    assert shared(lined.astype(np.uint8)) > 3 * shared(sample[0])
+
+
+@pytest.mark.parametrize("unfit", [lambda f: f.swapaxes(1, 2), lambda f: f[:, :, :52]])
+def test_faces_that_the_space_does_not_fit_lose_nothing_by_it(sample, unfit):
+    faces, options = np.ascontiguousarray(unfit(sample[0])), {"split": "first:1"}
+    with_it, without = (
+        eigenfaces.evaluate(faces, sample[1], preset="accurate", background=b, **options).results[0]
+        for b in (None, "none")
+    )
+    assert with_it.correct >= without.correct - 1

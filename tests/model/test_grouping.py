@@ -12,6 +12,8 @@ from sklearn.metrics import adjusted_rand_score
 
 import eigenfaces
 from eigenfaces.core.blocks import Blocks
+from eigenfaces.features.parts import PARTS
+from eigenfaces.features.signatures import QUICK, width_of
 from eigenfaces.model import grouping
 from eigenfaces.reading.images import read
 from support import records, refusal, run, scene, snapshot
@@ -92,7 +94,12 @@ def test_many_faces_need_no_square_matrix(monkeypatch):
     monkeypatch.setattr(grouping, "_MOST_AT_ONCE", 300)
     generator, count = np.random.default_rng(0), 8000
     people = generator.integers(0, 500, count)
-    codes = 20 * generator.normal(size=(500, 999))[people] + generator.normal(0, 20, (count, 999))
+    width, length = width_of(QUICK), PARTS[0].length
+    codes = np.pad(
+        20 * generator.normal(size=(500, length))[people]
+        + generator.normal(0, 20, (count, length)),
+        ((0, 0), (width - length, 0)),
+    )
     signatures = Blocks.of(codes.clip(-127, 127).astype(np.int8))
     tracemalloc.start()
     groups = grouping.groups_of(signatures, np.arange(count))

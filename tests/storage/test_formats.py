@@ -4,7 +4,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -112,4 +112,6 @@ def assert_same(first, second):
 def test_every_field_of_a_model_comes_back(options):
     recognizer = eigenfaces.train(*made_up(), **options)
     recognizer.save(MODEL)
-    assert_same(recognizer.model, eigenfaces.load(MODEL).model)
+    model = recognizer.model
+    summarised = replace(model.gallery, templates=model.judge.people)
+    assert_same(replace(model, gallery=summarised), eigenfaces.load(MODEL).model)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy import ndimage
+from scipy.spatial import distance
 from skimage import data
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
@@ -32,14 +33,14 @@ def shares(answers):
     ("name", "preset", "least_right"),
     [
         ("orl", "classic", 0.90),
-        ("orl", "accurate", 0.95),
-        ("ar", "accurate", 0.80),
+        ("orl", "accurate", 0.97),
+        ("ar", "accurate", 0.82),
         ("yale", "classic", 0.65),
         ("yale", "accurate", 0.85),
         ("yaleb", "classic", 0.15),
-        ("yaleb", "accurate", 0.50),
+        ("yaleb", "accurate", 0.60),
         ("lfwcrop-10", "classic", 0.08),
-        ("lfwcrop-10", "accurate", 0.48),
+        ("lfwcrop-10", "accurate", 0.53),
     ],
 )
 def test_verdicts_keep_their_promises(public_sets, name, preset, least_right):
@@ -54,11 +55,16 @@ def test_verdicts_keep_their_promises(public_sets, name, preset, least_right):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_newcomers_camera_does_not_let_strangers_in(public_sets, sample, preset):
-    recognizer = eigenfaces.train(public_sets / "lfwcrop-10", preset=preset)
-    images, labels = sample
-    recognizer.enroll(images[:5], "s1")
-    assert shares(recognizer.recognize(images[labels > 1]))["match"] <= 0.01
-    assert shares(recognizer.recognize(images[5:10]))["match"] >= 0.6
+    eigenfaces.train(public_sets / "lfwcrop-10", preset=preset).save("crowd.model")
+    (images, labels), let_in, matched = sample, [], []
+    for newcomer in range(1, 11):
+        recognizer, own = eigenfaces.load("crowd.model"), images[labels == newcomer]
+        recognizer.enroll(own[:5], "newcomer")
+        let_in.append(shares(recognizer.recognize(images[labels != newcomer]))["match"])
+        matched.append(shares(recognizer.recognize(own[5:]))["match"])
+    assert np.mean(let_in) <= 0.01
+    assert max(let_in) <= 0.03  # s1 has two lookalikes.
+    assert min(matched) >= 0.6
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -171,6 +177,14 @@ def test_a_persons_direction_is_the_ridge_regression_on_the_gallery(sample):
     expected = Ridge(0.5, fit_intercept=False).fit(codes, np.eye(3)[labels]).coef_
     people = Templates.of(Blocks.of(signatures[:13]) + Blocks.of(signatures[13:]), labels)
     np.testing.assert_allclose(people.directions, normalize(expected), atol=1e-4)
+    # Novelty and a constant ride along in the same weighted sum of faces.
+    weights = np.linalg.lstsq(codes.T, people.directions.T)[0].T
+    novelty = Signatures.unpacked(signatures).novelty
+    np.testing.assert_allclose(people.novelty, weights @ novelty, atol=2e-3)
+    np.testing.assert_allclose(people.gain, weights.sum(axis=1), atol=2e-3)
+    means = codes.T @ np.eye(3)[labels]
+    kin = 1 - distance.cosine(means[:, 0], means[:, 1:].sum(axis=1))
+    assert people.kinship[0] == pytest.approx(kin, abs=1e-4)
     pairs = (codes[:10] @ codes[:10].T)[np.triu_indices(10, 1)]
     assert people.agreement[0] == pytest.approx(pairs.mean(), abs=1e-4)
 
