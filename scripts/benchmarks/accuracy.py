@@ -1,6 +1,7 @@
 """Accuracy and verdicts on the public sets, by the `evaluate` command."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -31,9 +32,10 @@ def presets() -> None:
             ("yaleb", "--split random:5 --repeats 3"),
             ("lfwcrop-10", "--split first:5"),
             ("lfw-photos", "--split first:5 --detect"),
+            ("lfw-photos", "--split first:1 --detect"),
         ):
             own = _shares(f"{data} {split} --preset classic,accurate --save-split split.json")
-            lda = ["-"] if "random:1" in split else _shares(f"{data} {split} --method lda")
+            lda = ["-"] if re.search(r":1\b", split) else _shares(f"{data} {split} --method lda")
             peers = output_of(script("rivals", f"{data} split.json")).split()
             yield [f"`{data} {split}`", *own, *lda, *peers]
 
@@ -60,3 +62,8 @@ def verdicts() -> None:
 def detection() -> None:
     """Faces found, and false boxes."""
     print(output_of(script("detection")), end="")
+
+
+def groups() -> None:
+    """Photos sorted by person."""
+    print(output_of(script("groups")), end="")

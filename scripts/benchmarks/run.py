@@ -19,6 +19,7 @@ SUITES = {
         *(speed.migration, speed.pairs),
         *(features.methods, features.options, features.commands, photos.photos, photos.tenfold),
         *(accuracy.presets, accuracy.family, accuracy.verdicts, accuracy.detection),
+        accuracy.groups,
     )
 }
 _ON_THE_SAMPLE = ("orl", "recipes", "matcher", "migration")
