@@ -9,6 +9,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sized
 from copy import copy
+from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeGuard, Unpack
 
@@ -142,7 +143,7 @@ class Recognizer:
         if isinstance(every, bool) or not (isinstance(every, Real) and 0 <= every < math.inf):
             raise UsageError(f"`every` must be 0 or more seconds, not {every!r:.40}.")
         cropper = _cropper(model, detect, every_face=True)
-        watcher = cropper if detect is not None else _cropper(model, True, every_face=True)
+        watcher = partial(_cropper, model, detect is None or detect, every_face=True)
         if annotate is not None and not cropper.detects:
             raise UsageError("`annotate` draws detected faces, so it needs `detect=True`.")
         finder = Finder(Survey(patterns_of(exclude), self._path), model.space.size)

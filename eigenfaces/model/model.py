@@ -5,11 +5,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from PIL.Image import Image
 
 from eigenfaces.core.arrays import Floats, Integers, Pixels
 from eigenfaces.core.blocks import Blocks
-from eigenfaces.detection.detector import Detection
 from eigenfaces.faces.cropping import Cropper
 from eigenfaces.faces.face_set import digests_of
 from eigenfaces.features import signatures
@@ -68,10 +66,7 @@ class Model:
         cropper, space = self.space.cropper(detect, **roles), self.space
         if not cropper.detects or space.recipe.detect or space.framing is None:
             return cropper
-        return replace(cropper, guide=self._guide)
-
-    def _guide(self, greys: list[Image], faces: list[Detection]) -> list[Pixels]:
-        return self._registration(greys, faces)  # It reads the stored faces, so only on demand.
+        return replace(cropper, guide=self._registration)
 
     def match(
         self,

@@ -108,7 +108,7 @@ def recognize(
     model: Model,
     entries: Iterable[Entry],
     cropper: Cropper,
-    watcher: Cropper,
+    watcher: Callable[[], Cropper],
     every: float,
     top: int,
     closed_set: bool,
@@ -117,13 +117,14 @@ def recognize(
     """Each entry with an answer for each of its faces, in input order and in bounded memory.
 
     A list goes in batches. Any other source may be live, so each of its entries is answered
-    before the next is asked for. A video comes once for each frame, which `watcher` crops.
+    before the next is asked for. A video comes once for each frame. Its cropper may need the
+    stored faces, so `watcher` makes it on demand.
     """
     sizes: Counter[Size] = Counter()
     match = partial(_match, top=top, false_accept=false_accept, closed_set=closed_set)
     for run in _runs(entries):
         if isinstance(clip := run[0].content, Clip):
-            frames = _sightings(model, run[0].source, watcher.watch(clip, every), match)
+            frames = _sightings(model, run[0].source, watcher().watch(clip, every), match)
             rate = false_accept or model.space.recipe.false_accept
             yield from ((run[0], answers) for answers in tracking.followed(frames, rate))
             continue
