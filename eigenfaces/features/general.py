@@ -30,13 +30,15 @@ class PartSpace(NamedTuple):
     kinds: Floats  # (m, j) unit
     usual_looks: Floats  # (m, j) the mean of each kind
     usual_codes: Floats  # (m, channels * cells)
+    # (j, j) Scaled by this, two strangers' novelties multiply to about the cosine of their codes.
+    to_novelty: Floats
 
     def __call__(self, described: Floats) -> tuple[Floats, Floats]:
         """Each face's novelty (n, j), which is the look that no kind has, and its unit code."""
         looks, codes = self.whitened(described)
         shares = self.shares(looks)
         codes -= shares @ self.usual_codes  # or two strangers of one kind would be alike for that
-        return looks - shares @ self.usual_looks, unit_rows(codes)
+        return (looks - shares @ self.usual_looks) @ self.to_novelty, unit_rows(codes)
 
     def whitened(self, described: Floats) -> tuple[Floats, Floats]:
         """Each face's look, as its leading nuisances, and a unit row with them all damped."""

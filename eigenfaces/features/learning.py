@@ -16,7 +16,7 @@ def part_space(described: Floats, labels: Integers, changes: Floats | None = Non
     """Learn from people with several faces, and from what `changes` of camera do to a face."""
     mean, people = described.mean(axis=0), np.unique(labels, return_inverse=True)[1]
     nuisance = nuisances((described - mean).reshape(len(described), -1), people, changes)
-    space = PartSpace(mean, nuisance, np.ones(mean.shape[1], np.float32), *np.empty((3, 0, 0)))
+    space = PartSpace(mean, nuisance, np.ones(mean.shape[1], np.float32), *np.empty((4, 0, 0)))
     cells = space.whitened(described)[1].reshape(described.shape)
     space = space._replace(weights=_weights(cells, people))
     looks, codes = space.whitened(described)
@@ -26,7 +26,10 @@ def part_space(described: Floats, labels: Integers, changes: Floats | None = Non
     shares = space.shares(looks)
     overlaps = shares.T @ shares + _RIDGE * np.eye(count, dtype=np.float32)
     blends = np.linalg.solve(overlaps, shares.T)
-    return space._replace(usual_looks=blends @ looks, usual_codes=blends @ codes)
+    unscaled = np.eye(looks.shape[1], dtype=np.float32)
+    return space._replace(
+        usual_looks=blends @ looks, usual_codes=blends @ codes, to_novelty=unscaled
+    )
 
 
 def nuisances(rows: Floats, people: Integers, changes: Floats | None) -> Floats:

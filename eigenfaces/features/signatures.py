@@ -27,7 +27,7 @@ _CONDITIONS = 5 + LIGHT_SIDE**2
 _FACES_PER_TASK = 64
 # These fit each kind of number into a signed byte.
 _LIKENESS_STEP, _LOG_STEP, _LIGHT_STEP, _CODE_STEP = 1 / 8, 1 / 100, 1 / 127, 1 / 1000
-_NOVELTY_STEP = 1 / 12
+_NOVELTY_STEP = 1 / 300
 # A packed row has the conditions, and then each part's novelty and code. This is where parts end.
 _ENDS = [*accumulate((LOOK_LENGTH + part.length for part in PARTS), initial=_CONDITIONS)]
 
@@ -42,6 +42,7 @@ class Signatures(NamedTuple):
     turn: Floats  # about the sine of the angle by which the head is turned to a side
     light: Floats  # the unit pattern of light and shade
     novelty: Floats  # for each part in turn, what is unlike any usual look: mostly the camera's
+    strangeness: Floats  # the parts' mean squared novelty: about 0.15, and 0.3 for a poor image
     codes: Floats  # of unit length
 
     @classmethod
@@ -49,6 +50,7 @@ class Signatures(NamedTuple):
         levels = packed[:, :_CONDITIONS].astype(np.float32)
         oddity, asymmetry, blur, turn = levels[:, 1:5].T * _LOG_STEP
         parts = [packed[:, start:end] for start, end in pairwise(_ENDS) if end <= packed.shape[1]]
+        novelty = np.hstack([part[:, :LOOK_LENGTH] for part in parts]) * np.float32(_NOVELTY_STEP)
         return cls(
             levels[:, 0] * _LIKENESS_STEP,
             oddity,
@@ -56,7 +58,8 @@ class Signatures(NamedTuple):
             blur,
             turn,
             levels[:, 5:] * _LIGHT_STEP,
-            np.hstack([part[:, :LOOK_LENGTH] for part in parts], dtype=np.float32) * _NOVELTY_STEP,
+            novelty,
+            np.vecdot(novelty, novelty) / len(parts),
             unit_rows(np.hstack([part[:, LOOK_LENGTH:] for part in parts], dtype=np.float32)),
         )
 

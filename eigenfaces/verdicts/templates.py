@@ -31,6 +31,7 @@ class Templates(NamedTuple):
     asymmetry: Floats
     blur: Floats
     turn: Floats
+    strangeness: Floats
     light: Floats
     light_agreement: Floats
 
@@ -74,6 +75,7 @@ class Templates(NamedTuple):
             asymmetry=sums.asymmetry / images,
             blur=sums.blur / images,
             turn=sums.turn / images,
+            strangeness=sums.strangeness / images,
             light=unit_rows(sums.light),
             light_agreement=_mean_cosines(sums.light, images),
         )

@@ -29,7 +29,7 @@ def of_strangers(probes: Signatures, people: Templates, named: Integers, scores:
     likeness = np.minimum(probes.likeness, people.likeness[named]) / _USUAL_LIKENESS - 1
     blur, gain = np.minimum(probes.blur, people.blur[named]), people.gain[named].clip(0, 2)
     turn = np.maximum(probes.turn, people.turn[named]).clip(max=0.4) - _USUAL_TURN
-    novelties = zip(PARTS, novelty.mean(axis=2).T, strict=False)
+    novelties = zip(PARTS, novelty.sum(axis=2).T, strict=False)
     return {
         "constant": np.ones(len(named)),
         **{f"same novelty: {part.name}": each for part, each in novelties},
@@ -58,11 +58,13 @@ def of_members(probes: Signatures, people: Templates, named: Integers) -> Terms:
         * np.interp(people.light_agreement, [0.975, 0.992], [1, 0])
         * np.interp(people.agreement, [0.8, 0.9], [1, 0])
     )
-    varied, agreement, held_out = variety[named], people.agreement[named], people.held_out[named]
+    # Nor do a person's photos show how they look in a far poorer one, or behind sunglasses.
+    poorer = probes.strangeness[:, None] - people.strangeness[named]
+    varied = variety[named] * np.interp(poorer, [0.08, 0.16], [1, 0])
+    agreement = people.agreement[named]
     steady = varied * np.interp(agreement, [0.2, 0.36], [0, 1])
     # The more faces, the better their own worst shows how low a member can score.
     trust = 1 - 20 / (20 + variety @ people.images)
-    worst = trust * np.minimum(people.worst_held_out, 0.6 * held_out).clip(0, 0.25)
     likeness = np.minimum(probes.likeness[:, None], people.likeness[named])
     unclear = (likeness.clip(-2, 6) - 6) / _USUAL_LIKENESS
     return {
@@ -72,9 +74,9 @@ def of_members(probes: Signatures, people: Templates, named: Integers) -> Terms:
         "steady": steady,
         "explained": varied * people.explained[named],
         "explained, steady": steady * people.explained[named],
-        "held out": varied * held_out.clip(0, 0.6),
-        "worst held out": steady * worst,
-        "high worst": steady * trust * (np.clip(people.worst_held_out, 0.12, 0.35) - 0.12),
+        "held out": varied * people.held_out[named].clip(0, 0.6),
+        "worst held out": steady * trust * (np.clip(people.worst_held_out, 0.12, 0.35) - 0.12),
+        "poorer": varied * poorer.clip(0, 0.2),
         "unclear": unclear,
         "unclear, steady": steady * unclear,
         "uneven": np.maximum(probes.asymmetry[:, None], people.asymmetry[named]).clip(-0.5, 0.2),

@@ -1,10 +1,13 @@
 """Made-up light, lenses and crops for stacks of faces (n, height, width)."""
 
+import io
+
 import numpy as np
+from PIL import Image
 from scipy import ndimage
 
 from eigenfaces.core.filters import resampled
-from eigenfaces.detection.poses import pose_of
+from eigenfaces.detection.poses import centred, grid, inverted, pose_of
 
 Chance = np.random.Generator
 
@@ -59,6 +62,38 @@ def stamped(faces: np.ndarray, chance: Chance) -> np.ndarray:
     _, height, width = faces.shape
     strokes = resampled(chance.random((1, 24, 20), np.float32), height, width) > 0.65
     return as_bytes(faces + 0.3 * strokes * (255 - faces))
+
+
+def cornered(faces: np.ndarray, degrees: float, fill: int = 0) -> np.ndarray:
+    """Rotated within their frames, which leaves blank corners."""
+    rotated = ndimage.rotate(faces, degrees, (2, 1), reshape=False, order=1, cval=fill)
+    return as_bytes(rotated)
+
+
+def compressed(faces: np.ndarray, quality: int) -> np.ndarray:
+    def saved(face: np.ndarray) -> np.ndarray:
+        Image.fromarray(face).save(file := io.BytesIO(), "JPEG", quality=int(quality))
+        return np.asarray(Image.open(file))
+
+    return np.array([saved(face) for face in faces])
+
+
+def dressed(faces: np.ndarray, poses: np.ndarray, wear: str, chance: Chance) -> np.ndarray:
+    """All in the same `glasses`, `shades` or `mask`, each put on a little differently."""
+    frames = inverted(centred(poses))
+    frames[..., 2] += chance.normal(0, 0.008, (len(faces), 2))
+    _, height, width = faces.shape
+    x, y = (frames @ grid(width, height)).reshape(-1, 2, height, width).swapaxes(0, 1)
+    wide, tall, rim, grey = chance.uniform([0.11, 0.06, 0.012, 0], [0.15, 0.11, 0.025, 60])
+    lens = (np.hypot((abs(x) - 0.17) / wide, (y + 0.1) / tall) - 1) * tall
+    bridge = np.maximum(abs(y + 0.13) - rim / 2, abs(x) - 0.17 + wide)
+    outside = {
+        "glasses": np.minimum(abs(lens) - rim / 2, bridge),
+        "shades": np.minimum(lens, bridge),
+        "mask": (np.hypot(x / 0.38, (y - 0.28) / (0.15 + tall)) - 1) * 0.25,
+    }[wear]
+    covered = (0.5 - outside * width).clip(0, 1)
+    return as_bytes(faces + covered * ((240 - grey if wear == "mask" else grey) - faces))
 
 
 def framings(count: int, chance: Chance, widest: float) -> np.ndarray:

@@ -16,12 +16,15 @@ from eigenfaces.verdicts.terms import of_members
 
 BURST = 0
 # For each rate of false accepts: the share of it to aim at, and its weight.
-_RATES = {0.1: (0.7, 0.4), 0.01: (0.6, 1.0), 0.001: (1.0, 0.15)}
+_RATES = {0.1: (0.5, 0.4), 0.01: (0.6, 1.0), 0.001: (1.0, 0.15)}
 # The share of members to turn away. Where one bad photo can decide, galleries vary more.
-_UNKNOWN_OF_FIVE, _UNKNOWN_OF_FEWER = 0.009, 0.005
+_UNKNOWN_OF_FIVE, _UNKNOWN_OF_FEWER = 0.0065, 0.004
+_UNKNOWN_OF_POORER = 0.04  # for probes far poorer than the gallery. Less would cost every verdict.
+# Altered copies are made to be extreme, so they may err this many times as often.
+_STRANGERS_LEEWAY, _MEMBERS_LEEWAY = 1.5, 2.5
 _GALLERIES = 24
 # Of score, for unlucky galleries and cameras unlike these.
-_STRANGERS_MARGIN, _MEMBERS_MARGIN = 0.008, 0.002
+_STRANGERS_MARGIN, _MEMBERS_MARGIN = 0.006, 0.002
 # It is only reported. No term shows a watermark, so allowing for one would raise every level.
 _NEVER_FITTED = "orl/stamped"
 _MOST_PROBES = 100
@@ -64,17 +67,23 @@ def learn(cameras: list[Camera], parts: int) -> dict[str, object]:
     families = np.array([camera.family for camera, _ in groups])
     five = np.array([shape.endswith("x5") for _, shape in groups])
     lone = np.array([shape in ("1x1", "verifyx1") for _, shape in groups])
-    worth = np.array([_WORTH[family] for family in families]) * (1 + five + lone)
+    poorer = np.array([shape.startswith("plain") for _, shape in groups])
+    worth = (
+        np.array([_WORTH[family] for family in families]) * (1 + five + lone) * (1 - 0.9 * poorer)
+    )
     # The sets as they are count for more than their altered copies.
-    worth = worth * [0.3 if "/" in camera.name else 1 for camera, _ in groups]
+    altered = np.array(["/" in camera.name for camera, _ in groups])
+    worth = worth * np.where(altered, 0.15, 1)
+    leeway = np.where(altered, _STRANGERS_LEEWAY, 1)
+    aims = np.where(five, _UNKNOWN_OF_FIVE, _UNKNOWN_OF_FEWER)
+    aims = np.where(poorer, _UNKNOWN_OF_POORER, aims * np.where(altered, _MEMBERS_LEEWAY, 1))
 
     def fitted(used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         used = used & [camera.name != _NEVER_FITTED for camera, _ in groups]
         some = Trials(*(column[used[trials.group]] for column in trials))
         shares = worth / worth[used].sum()
-        strangers = _fit_strangers(some, shares)
+        strangers = _fit_strangers(some, shares, leeway)
         # A face can be far from everyone only if they are one person, or have several photos.
-        aims = np.where(five, _UNKNOWN_OF_FIVE, _UNKNOWN_OF_FEWER)
         members = _fit_members(some, shares * np.select([five, lone], [2, 1], 0.3), aims)
         strangers[0] += _STRANGERS_MARGIN
         members[0] -= _MEMBERS_MARGIN
@@ -94,7 +103,9 @@ def learn(cameras: list[Camera], parts: int) -> dict[str, object]:
 
 
 def _galleries(cameras: list[Camera]) -> Iterator[tuple[Camera, str, list]]:
-    """Galleries of one camera; with a newcomer from another; and with onlookers, for `verify`."""
+    """Galleries of one camera; of better faces than the probes; with a newcomer from another
+    camera; and with onlookers, for `verify`.
+    """
     chance = np.random.default_rng(0)
     for camera in cameras:
         others = [each for each in cameras if each.family != camera.family]
@@ -102,6 +113,11 @@ def _galleries(cameras: list[Camera]) -> Iterator[tuple[Camera, str, list]]:
             count = _GALLERIES * {1: 5, 4: 1, 30: 1}[people]
             drawn = [(*_drawn(camera, people, each, chance), None) for _ in range(count)]
             yield camera, f"{people}x{each or 'b'}", drawn
+        plain = next(each for each in cameras if each.name == camera.family)
+        altered = camera is not plain and np.array_equal(plain.labels, camera.labels)
+        for people in (3, 30) if altered else ():
+            drawn = [(*_drawn(camera, people, 5, chance, plain), None) for _ in range(_GALLERIES)]
+            yield camera, f"plain{people}x5", drawn
         for each, kind in ((1, "mix"), (5, "mix"), (1, "verify")):
             drawn = []
             for _ in range(3 * _GALLERIES):
@@ -117,8 +133,13 @@ def _galleries(cameras: list[Camera]) -> Iterator[tuple[Camera, str, list]]:
             yield camera, f"{kind}x{each}", drawn
 
 
-def _drawn(camera: Camera, people: int, each: int, chance: np.random.Generator) -> tuple:
-    """Each person's signatures, the probes', and whose those are: -1 for a stranger."""
+def _drawn(
+    camera: Camera, people: int, each: int, chance: np.random.Generator, plain: Camera | None = None
+) -> tuple:
+    """Each person's signatures, the probes', and whose those are: -1 for a stranger.
+
+    The gallery may come from the `plain` faces that the camera's are altered copies of.
+    """
     ready = np.unique(camera.labels[list(camera.bursts)])
     chosen = chance.choice(ready, min(people, len(ready) * 3 // 4), replace=False)
     faces, probes, truth = [], [], []
@@ -126,7 +147,9 @@ def _drawn(camera: Camera, people: int, each: int, chance: np.random.Generator) 
         own = chance.permutation(np.flatnonzero(camera.labels == person))
         if each == BURST:
             own = np.array(sorted(own, key=lambda face: face not in camera.bursts))
-        faces.append(camera.bursts[own[0]] if each == BURST else camera.signatures[own[:each]])
+        faces.append(
+            camera.bursts[own[0]] if each == BURST else (plain or camera).signatures[own[:each]]
+        )
         rest = own[max(each, 1) :][: 2 if people > 5 else 5]
         probes += list(rest)
         truth += [place] * len(rest)
@@ -166,7 +189,7 @@ def _contest(group: np.ndarray, wanted: np.ndarray, barred: np.ndarray, near, wo
     risks = (barred / np.bincount(group, barred, size).clip(1)[group])[rows].astype(np.float32)
     group = group[rows]
 
-    def loss(margins: np.ndarray, most: float | np.ndarray) -> tuple[float, np.ndarray]:
+    def loss(margins: np.ndarray, most: np.ndarray) -> tuple[float, np.ndarray]:
         # The steps are softened, so that each margin has a slope.
         passed, slipped = (0.5 + 0.5 * np.tanh(steepness * margins) for steepness in (20, 80))
         shares = np.bincount(group, slipped * risks, size) + 1e-9
@@ -193,7 +216,7 @@ def _minimised(loss, terms: np.ndarray, start: list[float]) -> np.ndarray:
     return first + found.x * units
 
 
-def _fit_strangers(trials: Trials, worth: np.ndarray) -> np.ndarray:
+def _fit_strangers(trials: Trials, worth: np.ndarray, leeway: np.ndarray) -> np.ndarray:
     near = trials.member.copy()
     for group in np.unique(trials.group):
         strangers = np.flatnonzero((trials.group == group) & ~trials.member)
@@ -208,7 +231,7 @@ def _fit_strangers(trials: Trials, worth: np.ndarray) -> np.ndarray:
         scales = np.exp((scale + growth * level).clip(-9, 1))
         for rate, (aim, share) in _RATES.items():
             height = scales * rarities[rate]
-            value, slope = contest(best - level - height, rate * aim)
+            value, slope = contest(best - level - height, rate * aim * leeway)
             along = [slope @ height, slope @ (height * level)]
             slopes -= share * np.append((slope * (1 + growth * height)) @ terms, along)
             total += share * value

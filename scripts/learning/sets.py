@@ -5,7 +5,19 @@ from pathlib import Path
 
 import numpy as np
 import shading
-from cameras import as_bytes, blurred, degraded, in_stacks, lined, pixelated, relit, stamped
+from cameras import (
+    as_bytes,
+    blurred,
+    compressed,
+    cornered,
+    degraded,
+    dressed,
+    in_stacks,
+    lined,
+    pixelated,
+    relit,
+    stamped,
+)
 from judge import Camera
 from PIL import Image
 
@@ -20,9 +32,21 @@ from eigenfaces.features.signatures import FULL, signatures_of
 
 _FRAMES, _BURSTS_A_PERSON = 5, 4
 _FLAWS_OF = {
-    "orl": ("32", "noisy", "blurred", "pixelated", "stamped", "lamps", "tight", "sideways"),
-    "ar": ("32", "soft", "lined"),
-    "faces94": ("32", "noisy"),
+    "orl": (
+        "32",
+        "tiny",
+        "shades",
+        "noisy",
+        "blurred",
+        "pixelated",
+        "stamped",
+        "lamps",
+        "tight",
+        "sideways",
+    ),
+    "ar": ("soft", "lined", "cornered", "jpeg", "glasses"),
+    "yale": ("mask",),
+    "faces94": ("32",),
 }
 FEWEST_PHOTOS = 6  # for a person to be in a gallery: five, and a probe
 
@@ -41,6 +65,7 @@ def cameras(data: Path, lfw: tuple[np.ndarray, ...], space: list[PartSpace]) -> 
 def _faces(data: Path, lfw: tuple[np.ndarray, ...], chance) -> Iterator[tuple]:
     flaws = {
         "32": lambda faces: as_bytes(resampled(faces, 32, 32)),
+        "tiny": lambda faces: degraded(faces, chance, 20, 0),
         "noisy": lambda faces: degraded(faces, chance, 50, 3),
         "soft": lambda faces: blurred(faces, 0.02),
         "blurred": lambda faces: blurred(faces, 0.033),
@@ -48,6 +73,11 @@ def _faces(data: Path, lfw: tuple[np.ndarray, ...], chance) -> Iterator[tuple]:
         "lined": lambda faces: lined(faces, 30, 0.2),
         "stamped": lambda faces: stamped(faces, chance),
         "lamps": lambda faces: _under_lamps(faces, chance),
+        "cornered": lambda faces: cornered(faces, 20),
+        "jpeg": lambda faces: compressed(faces, 12),
+        "glasses": lambda faces: dressed(faces, located(faces)[0], "glasses", chance),
+        "shades": lambda faces: dressed(faces, located(faces)[0], "shades", chance),
+        "mask": lambda faces: dressed(faces, located(faces)[0], "mask", chance),
         "tight": lambda faces: _framed(faces, 0.68),
         # Nothing on its side fits the general space, as profiles and other things do not.
         "sideways": lambda faces: np.ascontiguousarray(faces.swapaxes(1, 2)),
@@ -58,9 +88,11 @@ def _faces(data: Path, lfw: tuple[np.ndarray, ...], chance) -> Iterator[tuple]:
         yield f"{name}/framed", _framed(faces), labels
         for flaw in _FLAWS_OF.get(name, ()):
             yield f"{name}/{flaw}", flaws[flaw](faces), labels
+    yield from _one_light_each(*read(data / "yaleb"), chance)
     photos, crops, labels = lfw
     yield "lfw", crops, labels
-    yield "lfw/tight", as_bytes(resampled(photos[:, 83:167, 83:167], 64, 64)), labels
+    yield "lfw/tight", (tight := as_bytes(resampled(photos[:, 83:167, 83:167], 64, 64))), labels
+    yield "lfw/cornered", cornered(tight, -12), labels
     for seed, pixels, noise in (3, 30, 2), (5, 64, 6):
         lit = relit(crops, np.random.default_rng(seed), alike=True)
         yield f"lfw/camera{seed}", degraded(lit, chance, pixels, noise), labels
@@ -72,6 +104,21 @@ def _framed(faces: np.ndarray, size: float = 1) -> np.ndarray:
     poses[..., :2] *= size
     each = zip(faces, poses, strict=True)
     return np.stack([cut(Image.fromarray(face), pose, DEFAULT_SIZE) for face, pose in each])
+
+
+def _one_light_each(faces: np.ndarray, labels: np.ndarray, chance) -> Iterator[tuple]:
+    """Yale B under a few of its 64 lights, one at a time, as with a fixed lamp."""
+    own = [np.flatnonzero(labels == each) for each in np.flatnonzero(np.bincount(labels) == 64)]
+    for light in (14, 26, 40, 54):
+        chosen = np.array(own)[:, light].repeat(FEWEST_PHOTOS)
+        yield f"yaleb/light{light}", _shaken(faces[chosen], 0.5, chance), labels[chosen]
+
+
+def _shaken(faces: np.ndarray, shake: float, chance) -> np.ndarray:
+    spread = shake * np.array([0.012, 0.012, 0.01, 0.01, 0])
+    poses = pose_of(chance.normal([0.5, 0.5, 0, 0, 0], spread, (len(faces), 5)))
+    frames = viewed(faces.astype(np.float32), poses, *faces.shape[:0:-1])
+    return as_bytes(frames + chance.normal(0, 2 * shake, frames.shape))
 
 
 def _under_lamps(faces: np.ndarray, chance) -> np.ndarray:
@@ -87,8 +134,5 @@ def _camera(name: str, faces: np.ndarray, labels: np.ndarray, space: list, chanc
     bursts = {}
     for person in np.flatnonzero(np.bincount(labels) >= FEWEST_PHOTOS).repeat(_BURSTS_A_PERSON):
         face, shake = chance.choice(np.flatnonzero(labels == person)), chance.uniform(0.3, 2)
-        spread = shake * np.array([0.012, 0.012, 0.01, 0.01, 0])
-        poses = pose_of(chance.normal([0.5, 0.5, 0, 0, 0], spread, (_FRAMES, 5)))
-        frames = viewed(faces[[face] * _FRAMES].astype(np.float32), poses, *faces.shape[:0:-1])
-        bursts[face] = signed(as_bytes(frames + chance.normal(0, 2 * shake, frames.shape)))
+        bursts[face] = signed(_shaken(faces[[face] * _FRAMES], shake, chance))
     return Camera(name, signed(faces), labels, bursts)

@@ -4,8 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 import shading
-from cameras import as_bytes, blurred, framings, in_stacks, lined, pixelated, relit
+from cameras import (
+    as_bytes,
+    blurred,
+    compressed,
+    cornered,
+    dressed,
+    framings,
+    in_stacks,
+    lined,
+    pixelated,
+    relit,
+)
 from PIL import Image
+from scipy.optimize import minimize
 
 from eigenfaces.core.filters import resampled
 from eigenfaces.detection.detector import DEFAULT_SIZE, FUNNELED
@@ -18,13 +30,15 @@ from eigenfaces.features.learning import part_space
 from eigenfaces.features.parts import PARTS
 from eigenfaces.features.signatures import conditions
 
-_CAMERAS, _FACES_A_CAMERA = 700, 16
+_CAMERAS, _FACES_A_CAMERA = 1200, 12
+_NOVELTY_RIDGE = 150  # Chosen on cameras that were held out.
 
 
 class Measured(NamedTuple):
     crops: np.ndarray  # as `detect` cuts them
     features: list[np.ndarray]  # for each part
-    changes: list[np.ndarray]  # for each part: what made-up cameras do to the features
+    chosen: np.ndarray  # (cameras, faces) the photos that each made-up camera saw
+    altered: list[np.ndarray]  # for each part: (cameras, faces, ...) their features through it
 
 
 def measured(photos: np.ndarray) -> Measured:
@@ -34,17 +48,38 @@ def measured(photos: np.ndarray) -> Measured:
     heads = Heads(poses, in_stacks(lambda some: parts.seen(some)[1].turns, crops))
     described = map(parts.features_of, np.array_split(crops, len(crops) // 32))
     features = [np.concatenate(part) for part in zip(*described, strict=True)]
-    chance, changes = np.random.default_rng(0), []
-    for chosen in chance.integers(len(photos), size=(_CAMERAS, _FACES_A_CAMERA)):
-        own = Heads(heads.poses[chosen], heads.turns[chosen])
-        seen = parts.features_of(_through_a_camera(photos[chosen], own, chance))
-        changes.append([new - old[chosen] for new, old in zip(seen, features, strict=True)])
-    return Measured(crops, features, [_weighted(np.array(c)) for c in zip(*changes, strict=True)])
+    chance = np.random.default_rng(0)
+    chosen = chance.integers(len(photos), size=(_CAMERAS, _FACES_A_CAMERA))
+    seen = (_through_a_camera(photos[at], Heads(*(h[at] for h in heads)), chance) for at in chosen)
+    altered = [np.array(part) for part in zip(*map(parts.features_of, seen), strict=True)]
+    return Measured(crops, features, chosen, altered)
 
 
 def learn(measures: Measured, labels: np.ndarray, used: np.ndarray) -> list[PartSpace]:
-    each = zip(measures.features, measures.changes, strict=True)
-    return [part_space(own[used], labels[used], changes) for own, changes in each]
+    learned = []
+    for own, altered in zip(measures.features, measures.altered, strict=True):
+        part = part_space(own[used], labels[used], _weighted(altered - own[measures.chosen]))
+        learned.append(part._replace(to_novelty=_to_novelty(part, altered)))
+    return learned
+
+
+def _to_novelty(part: PartSpace, altered: np.ndarray) -> np.ndarray:
+    """Least squares on the cosines between the strangers of each camera."""
+    looks, codes = map(np.array, zip(*map(part, altered), strict=True))
+    pairs, length = 1 - np.eye(_FACES_A_CAMERA, dtype=np.float32), looks.shape[2]
+    cosines, products = codes @ codes.mT * pairs, looks @ looks.mT * pairs
+    plain = np.eye(length) * np.sqrt(0.5 * (cosines * products).sum() / (products**2).sum())
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        matrix = flat.reshape(length, length)
+        novelty = looks @ matrix.astype(np.float32)
+        errors = novelty @ novelty.mT * pairs - cosines
+        slopes = 4 * np.tensordot(looks, errors @ novelty, ([0, 1], [0, 1]))
+        value = (errors**2).sum() + _NOVELTY_RIDGE * ((matrix - plain) ** 2).sum()
+        return value, (slopes + 2 * _NOVELTY_RIDGE * (matrix - plain)).ravel()
+
+    found = minimize(loss, plain.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": 80})
+    return found.x.reshape(length, length).astype(np.float32)
 
 
 def packed(space: list[PartSpace], crops: np.ndarray) -> dict[str, object]:
@@ -69,8 +104,12 @@ def _through_a_camera(photos: np.ndarray, heads: Heads, chance) -> np.ndarray:
     errors = pose_of(chance.normal(0, [0.015, 0.015, 0.03, 0.03, 0], (len(photos), 5)))
     frames = composed(heads.poses, composed(framings(1, chance, 1.2), errors))
     crops = viewed(photos.astype(np.float32), frames, 96)
+    poses = composed(inverted(frames), heads.poses) + np.array([0, 0, 0.5], np.float32)
+    if chance.random() < 0.15:
+        crops = dressed(
+            crops, poses, chance.choice(["glasses", "glasses", "shades", "mask"]), chance
+        )
     if chance.random() < 0.4:
-        poses = composed(inverted(frames), heads.poses) + np.array([0, 0, 0.5], np.float32)
         lamp = shading.lamps(1, chance).repeat(len(crops), axis=0)
         crops = shading.shaded(crops, Heads(poses, heads.turns), lamp)
     else:
@@ -84,9 +123,12 @@ def _through_a_camera(photos: np.ndarray, heads: Heads, chance) -> np.ndarray:
         crops = lined(
             crops, chance.uniform(10, 36), chance.uniform(0.05, 0.3), chance.choice([1, 2])
         )
+    elif flaw < 0.5:
+        crops = cornered(crops, chance.normal(0, 14), chance.choice([0, 0, 255]))
     side = round(np.exp(chance.uniform(np.log(28), np.log(110))))
     noise = chance.normal(0, chance.uniform(0, 2) ** 2, (len(photos), side, side))
-    return as_bytes(resampled(crops, side, side) + noise)
+    crops = as_bytes(resampled(crops, side, side) + noise)
+    return compressed(crops, chance.integers(6, 30)) if chance.random() < 0.15 else crops
 
 
 def _weighted(changes: np.ndarray) -> np.ndarray:
