@@ -27,10 +27,10 @@ _NEVER = 1e12  # a distance that no average brings within reach
 # the people of LFW with under ten photos, counting a merge of two people as worse than a split.
 # Strangers' median cosine: a guess, its weight in groups, and the most that any camera explains.
 _USUAL_LEVEL, _USUAL_WEIGHT, _GREATEST_LEVEL = 0.011, 3, 0.07
-# An odd camera explains about the judge's level. A median far above that is one person's.
-_PER_JUDGED, _ONE_PERSON = 0.9, 2.8
+# An odd camera explains much of the judge's level. A median far above that is one person's.
+_PER_JUDGED, _ONE_PERSON = 0.6, 2.4
 # Two groups lose as much of their cosine as the judge's level for them exceeds this by.
-_EVERYDAY = 0.033
+_EVERYDAY = 0.07
 # The cosine that merges two groups grows with that level, and with the log of their number.
 _THRESHOLD, _PER_LEVEL, _PER_RIVAL, _UNSEEN_RIVALS = 0.042, 0.57, 0.7, 4
 # A stray face likely belongs to a large group, but two large groups may only be of a type.
