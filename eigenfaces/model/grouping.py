@@ -75,8 +75,10 @@ def _levels(packed: Array) -> Floats:
     """For each two signatures, the judge's level for strangers in their conditions."""
     faces, named = Signatures.unpacked(packed), np.zeros(len(packed), np.intp)
     levels = faces.codes @ faces.codes.T
-    for face, row in zip(packed, levels, strict=True):
-        row[:] = Judge.of(face[None]).stranger_level(faces, named, row[:, None])
+    for at, face in enumerate(packed):
+        later, judge = Signatures(*(field[at:] for field in faces)), Judge.of(face[None])
+        level = judge.stranger_level(later, named[at:], levels[at, at:, None])
+        levels[at, at:] = levels[at:, at] = level
     return levels
 
 

@@ -35,5 +35,5 @@ def rows() -> Iterator[list[str]]:
 
 
 if __name__ == "__main__":
-    headings = ["Probes", "eigenfaces", "faiss", "Lead", "Working memory", "Same answer"]
+    headings = ["Probes", "eigenfaces", "faiss", "Times faster", "Working memory", "Same answer"]
     table("The matcher, on 1,000,000 codes of 128 numbers", headings, rows())

@@ -44,7 +44,7 @@ def photos() -> None:
         }.items():
             yield [name, *race(ours(work), seconds=5), "", ""]
 
-    table("Photos", ["Work", "eigenfaces", "dlib", "Lead"], rows())
+    table("Photos", ["Work", "eigenfaces", "dlib", "Times faster"], rows())
 
 
 def tenfold() -> None:

@@ -29,7 +29,7 @@ def orl() -> None:
             yield [work, own, *others, times(min(others), own), bare]
 
     peers = ["OpenCV, base64 model", "OpenCV, text model", "scikit-learn"]
-    headings = ["Work", "eigenfaces", *peers, "Lead over the fastest", "Bare numpy"]
+    headings = ["Work", "eigenfaces", *peers, "Times faster", "Bare numpy"]
     table("The default recipe on ORL", headings, rows())
 
 
@@ -51,7 +51,7 @@ def recipes() -> None:
         own, other = race(ours("evaluate orl --split loo"), script("peers", "sklearn loo orl"))
         yield ["leave-one-out", own, "scikit-learn, all cores", other, times(other, own)]
 
-    table("Other work on ORL", ["Work", "eigenfaces", "Peer", "Its cost", "Lead"], rows())
+    table("Other work on ORL", ["Work", "eigenfaces", "Peer", "Its cost", "Times faster"], rows())
 
 
 def lfwcrop() -> None:
@@ -72,7 +72,14 @@ def lfwcrop() -> None:
             )
             yield [action, own, peer, times(peer, own), accurate, lbph if recipe else ""]
 
-    headings = ["Work", "eigenfaces", "scikit-learn", "Lead", "`--preset accurate`", "OpenCV LBPH"]
+    headings = [
+        "Work",
+        "eigenfaces",
+        "scikit-learn",
+        "Times faster",
+        "`--preset accurate`",
+        "OpenCV LBPH",
+    ]
     table("LFWcrop: 6,398 faces, and as many new probes", headings, rows())
 
 
