@@ -61,10 +61,12 @@ def of_members(probes: Signatures, people: Templates, named: Integers) -> Terms:
     # Nor do a person's photos show how they look in a far poorer one, or behind sunglasses.
     poorer = probes.strangeness[:, None] - people.strangeness[named]
     varied = variety[named] * np.interp(poorer, [0.08, 0.16], [1, 0])
-    agreement = people.agreement[named]
+    agreement, held_out = people.agreement[named], people.held_out[named]
     steady = varied * np.interp(agreement, [0.2, 0.36], [0, 1])
     # The more faces, the better their own worst shows how low a member can score.
     trust = 1 - 20 / (20 + variety @ people.images)
+    # A newcomer from a harder camera is not held to the others' worst.
+    worst = np.minimum(people.worst_held_out, 0.6 * held_out)
     likeness = np.minimum(probes.likeness[:, None], people.likeness[named])
     unclear = (likeness.clip(-2, 6) - 6) / _USUAL_LIKENESS
     return {
@@ -74,8 +76,8 @@ def of_members(probes: Signatures, people: Templates, named: Integers) -> Terms:
         "steady": steady,
         "explained": varied * people.explained[named],
         "explained, steady": steady * people.explained[named],
-        "held out": varied * people.held_out[named].clip(0, 0.6),
-        "worst held out": steady * trust * (np.clip(people.worst_held_out, 0.12, 0.35) - 0.12),
+        "held out": varied * held_out.clip(0, 0.6),
+        "worst held out": steady * trust * (worst.clip(0.12, 0.35) - 0.12),
         "poorer": varied * poorer.clip(0, 0.2),
         "unclear": unclear,
         "unclear, steady": steady * unclear,

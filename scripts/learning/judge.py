@@ -24,7 +24,7 @@ _UNKNOWN_OF_POORER = 0.04  # for probes far poorer than the gallery. Less would 
 _STRANGERS_LEEWAY, _MEMBERS_LEEWAY = 1.5, 2.5
 _GALLERIES = 24
 # Of score, for unlucky galleries and cameras unlike these.
-_STRANGERS_MARGIN, _MEMBERS_MARGIN = 0.006, 0.002
+_STRANGERS_MARGIN, _MEMBERS_MARGIN = 0.006, 0.004
 # It is only reported. No term shows a watermark, so allowing for one would raise every level.
 _NEVER_FITTED = "orl/stamped"
 _MOST_PROBES = 100
