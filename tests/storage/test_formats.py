@@ -68,7 +68,7 @@ def test_a_detecting_model_of_format_1_frames_photos_as_its_faces_and_names_them
     found = [at for at, each in enumerate(answers) if each.box]  # They are only cartoons.
     then = json.loads((folder / "answers.json").read_text())["detect"]
     assert len(found) == 6
-    assert sum(answers[at].person == then[at][1] for at in found) >= 5  # One is nearly a tie.
+    assert [answers[at].person for at in found] == [then[at][1] for at in found]
     fresh = eigenfaces.train(photos[found], "p", detect=True, size=(24, 28))
     kept, usual = (abs(r.faces_of(photos[found]) - 1.0 * cut[found]) for r in (recognizer, fresh))
     assert kept.mean() < usual.mean() / 2

@@ -53,8 +53,20 @@ def test_verdicts_keep_their_promises(public_sets, name, preset, least_right):
     assert members["match"] - members["wrong_match"] >= least_right * result.total
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+MISSED = pytest.mark.xfail(strict=True, reason="4 of 388 strangers match s1, which is 1.03%")
+
+
+@pytest.mark.parametrize("preset", ["classic", pytest.param("accurate", marks=MISSED)])
 def test_a_newcomers_camera_does_not_let_strangers_in(public_sets, sample, preset):
+    recognizer = eigenfaces.train(public_sets / "lfwcrop-10", preset=preset)
+    images, labels = sample
+    recognizer.enroll(images[:5], "s1")
+    assert shares(recognizer.recognize(images[labels > 1]))["match"] <= 0.01
+    assert shares(recognizer.recognize(images[5:10]))["match"] >= 0.6
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_the_limit_holds_over_many_newcomers(public_sets, sample, preset):
     eigenfaces.train(public_sets / "lfwcrop-10", preset=preset).save("crowd.model")
     (images, labels), let_in, matched = sample, [], []
     for newcomer in range(1, 11):
