@@ -11,11 +11,7 @@ import numpy as np
 from eigenfaces.core.arrays import Array, Floats
 from eigenfaces.core.filters import edge_histograms, resampled
 from eigenfaces.core.learned import learned
-from eigenfaces.detection.poses import (
-    composed,
-    pose_of,
-    viewed,
-)
+from eigenfaces.detection.poses import composed, pose_of, viewed
 
 SEARCHED_SIDE = 48
 _VIEW_SIDE, _CELLS = 32, 8

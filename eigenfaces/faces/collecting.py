@@ -20,12 +20,12 @@ from eigenfaces.faces.cropping import (
     RIVALS,
     Cropper,
     Crops,
-    Pictures,
     first_size,
     warn_of_photos,
 )
 from eigenfaces.faces.face_set import Faces, digests_of
 from eigenfaces.faces.fingerprints import fingerprint_of
+from eigenfaces.faces.spotting import Pictures
 from eigenfaces.reading import video
 from eigenfaces.reading.entries import Clip, Entry
 from eigenfaces.reading.images import Size

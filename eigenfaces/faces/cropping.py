@@ -14,8 +14,7 @@ from eigenfaces.core.text import counted, some_of
 from eigenfaces.detection import detector
 from eigenfaces.errors import InputError
 from eigenfaces.faces.fingerprints import fingerprint_of
-from eigenfaces.faces.spotting import Face, Spotter
-from eigenfaces.faces.spotting import Pictures as Pictures
+from eigenfaces.faces.spotting import Face, Pictures, Spotter
 from eigenfaces.reading import images, video
 from eigenfaces.reading.entries import Clip, Entry
 from eigenfaces.reading.images import Picture, Size

@@ -11,8 +11,9 @@ from eigenfaces.core.recipe import Recipe
 from eigenfaces.detection import detector
 from eigenfaces.errors import DataError, InputError
 from eigenfaces.faces import collecting, duplicates, rows
-from eigenfaces.faces.cropping import Cropper, Pictures
+from eigenfaces.faces.cropping import Cropper
 from eigenfaces.faces.face_set import Faces
+from eigenfaces.faces.spotting import Pictures
 from eigenfaces.reading.entries import Entry, RowSize, Survey, patterns_of
 from eigenfaces.reading.finder import Data, Finder, Labels
 from eigenfaces.reading.images import Size

@@ -9,9 +9,10 @@ from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.recipe import Recipe
 from eigenfaces.core.subspace import Subspace, codes_of
 from eigenfaces.detection.framing import USUAL_FRAMING
-from eigenfaces.faces.cropping import Cropper, Pictures
+from eigenfaces.faces.cropping import Cropper
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.faces.rows import RowTaker
+from eigenfaces.faces.spotting import Pictures
 from eigenfaces.features.extractor import Extractor
 from eigenfaces.features.signatures import parts_for, signed
 from eigenfaces.matching.metrics import Metric

@@ -9,8 +9,9 @@ from eigenfaces.core.arrays import Array, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.detection.detector import DEFAULT_SIZE, Box
 from eigenfaces.faces import batches
-from eigenfaces.faces.cropping import Cropper, Pictures
+from eigenfaces.faces.cropping import Cropper
 from eigenfaces.faces.face_set import Faces
+from eigenfaces.faces.spotting import Pictures
 from eigenfaces.features.signatures import FULL, signatures, signed
 from eigenfaces.reading.entries import Entry
 from eigenfaces.verdicts.judge import Judge

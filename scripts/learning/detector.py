@@ -1,7 +1,4 @@
-"""Learns the face detector's filters from funneled LFW photos, in five minutes and 8 GB.
-
-python detector.py PHOTOS FILE.npz
-"""
+"""Learns the face detector's filters from funneled LFW photos, in five minutes and 8 GB."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -30,7 +27,7 @@ _MOST_NEGATIVES = 80_000
 
 
 def learn(photos: list[Path]) -> dict[str, np.ndarray]:
-    """The arrays of `detector.npz`, from 250x250 funneled photos."""
+    """The arrays of `detector.npy`, from 250x250 funneled photos."""
     chance = np.random.default_rng(0)
     images, truths = zip(*scenes.made_from(photos, _FACES_PER_PHOTO, chance), strict=True)
     learned = {"scan": _scan_filters(images, np.array(truths), chance)}

@@ -63,10 +63,6 @@ def learn(photos: np.ndarray) -> dict[str, np.ndarray]:
     small = in_stacks(lambda some: resampled(some, 125, 125), photos)
     small = np.concatenate([small, small[:, :, ::-1]])
     truth = _truth(toned(small), chance)
-    return _from_truth(small, truth, chance)
-
-
-def _from_truth(small: np.ndarray, truth: Heads, chance: Chance) -> dict[str, np.ndarray]:
     lamps = shading.lamps(500, chance)
     sets = [_cropped(small, truth, lamps, chance) for _ in range(_CROPS_A_PHOTO)]
     crops, *wanted = map(np.concatenate, zip(*sets, strict=True))

@@ -6,7 +6,8 @@ from PIL import Image
 from skimage import data
 
 from eigenfaces.faces import batches, cropping
-from eigenfaces.faces.cropping import Cropper, Pictures
+from eigenfaces.faces.cropping import Cropper
+from eigenfaces.faces.spotting import Pictures
 from eigenfaces.reading.entries import Entry
 
 
