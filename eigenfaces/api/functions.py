@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from typing import Any, Unpack
 
@@ -56,7 +57,9 @@ def train(
     recipe = Recipe.of(preset, **options)
     if arguments.has_gaps(data, recipe):
         data = images.filled(data, lambda rows: fill_missing(rows, recipe.components))
-    faces = reading.for_recipe(data, labels, recipe).faces
+    faces = (
+        replace(reading, more_to_come=background is not None).for_recipe(data, labels, recipe).faces
+    )
     others = None if background is None else reading.background(background, recipe, faces)
     model = training.fit(faces, recipe, background=others)
     namesakes.warn_of_two_names(model, len(faces))

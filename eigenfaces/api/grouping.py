@@ -4,7 +4,7 @@ import io
 import os
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from PIL.Image import Image, fromarray
@@ -18,7 +18,7 @@ from eigenfaces.faces.cropping import Crops
 from eigenfaces.model.grouping import groups_of
 from eigenfaces.model.verification import CROPPER, full_signatures
 from eigenfaces.reading import images
-from eigenfaces.reading.entries import Survey, patterns_of
+from eigenfaces.reading.entries import Survey, is_clutter, patterns_of
 from eigenfaces.reading.finder import Data, Finder, Path
 from eigenfaces.storage import result_files
 
@@ -80,8 +80,7 @@ def group(
     entries = Finder(Survey(patterns_of(exclude))).probes(photos)
     if folder is not None:
         _claim(folder)
-    cropper = replace(CROPPER, every_face=True)
-    done = list(batches.worked(full_signatures, entries, cropper))
+    done = list(batches.worked(full_signatures, entries, CROPPER))
     cuts, signed = [crops for _, crops, _ in done], [row for *_, rows in done for row in rows]
     owners = np.repeat(np.arange(len(cuts)), [len(crops.faces) for crops in cuts])
     groups = groups_of(Blocks.of(np.stack(signed)), owners) if signed else owners
@@ -111,7 +110,7 @@ def _kept_whole(cuts: list[Crops]) -> list[bool]:
 def _claim(folder: str) -> None:
     try:
         os.makedirs(folder, mode=0o700, exist_ok=True)
-        if os.listdir(folder):
+        if not all(map(is_clutter, os.listdir(folder))):
             raise InputError(f"{folder} is not empty, and nothing is mixed in. Give a new folder.")
     except OSError as error:
         raise InputError(f"{folder} cannot be made: {error.strerror}. Give a folder.") from error

@@ -142,8 +142,8 @@ class Recognizer:
             raise UsageError("`false_accept` does not apply with `closed_set=True`.")
         if isinstance(every, bool) or not (isinstance(every, Real) and 0 <= every < math.inf):
             raise UsageError(f"`every` must be 0 or more seconds, not {every!r:.40}.")
-        cropper = _cropper(model, detect, every_face=True)
-        watcher = partial(_cropper, model, detect is None or detect, every_face=True)
+        cropper = _cropper(model, detect)
+        watcher = partial(_cropper, model, detect is None or detect)
         if annotate is not None and not cropper.detects:
             raise UsageError("`annotate` draws detected faces, so it needs `detect=True`.")
         finder = Finder(Survey(patterns_of(exclude), self._path), model.space.size)
@@ -532,8 +532,8 @@ def _is_lazy(probes: object) -> TypeGuard[Iterable[Any]]:
     )
 
 
-def _cropper(model: Model, detect: bool | None, **roles: bool) -> Cropper:
-    return model.cropper(None if detect is None else checked("detect", detect), **roles)
+def _cropper(model: Model, detect: bool | None, *, enrolling: bool = False) -> Cropper:
+    return model.cropper(None if detect is None else checked("detect", detect), enrolling=enrolling)
 
 
 def _no_images(model: Model, what: str) -> DataError:

@@ -10,7 +10,7 @@ import eigenfaces
 from eigenfaces.cli import options, output
 from eigenfaces.core.progress import log
 from eigenfaces.core.recipe import flag
-from eigenfaces.core.text import printable, some_of
+from eigenfaces.core.text import printable
 from eigenfaces.report.tables import Table
 
 if TYPE_CHECKING:
@@ -25,32 +25,11 @@ _CSV_KEYS = (
 )
 
 
-class _Command(options.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Give `--test` all the paths that follow it, as a shell's wildcard makes them."""
-        spread: list[str] = []
-        for word in args:
-            follows = spread[-2:-1] == ["--test"] or "".join(spread[-1:]).startswith("--test=")
-            spread += ["--test", word] if follows and not word.startswith("-") else [word]
-        if spread != args:
-            found = self.make_parser(ctx).parse_args(list(spread))[0]
-            if isinstance(found["data"], tuple) and found["data"]:
-                args = spread
-            elif len(spread) > len(args) + 1:
-                first, *middle, last = found["test"]
-                ctx.fail(
-                    f"{some_of(middle)} could be for training or for testing. To test: "
-                    f"{last} --test {first} {middle[0]} ... To train: {middle[0]} ... {last} "
-                    f"--test {first}"
-                )
-        return super().parse_args(ctx, args)
-
-
 _protocol = partial(options.option, section="More ways to test")
 _file = partial(options.option, metavar="FILE", section="Files to write")
 
 
-@click.command("evaluate", cls=_Command)
+@click.command("evaluate", cls=options.Command)
 @options.data
 @click.option(
     "--split",
@@ -60,13 +39,7 @@ _file = partial(options.option, metavar="FILE", section="Files to write")
 )
 @_protocol("--repeats", type=int, help="How many random splits. [default: 1]")
 @_protocol("--strangers", type=float, default=0.0, help="Share of people to keep out.")
-@click.option(
-    "--test",
-    multiple=True,
-    metavar="PROBES...",
-    callback=options.expanded,
-    help="Train on all of DATA; test on these.",
-)
+@options.paths("--test", metavar="PROBES...", help="Train on all of DATA; test on these.")
 @_protocol("--pairs", metavar="FILE", help="Verify the pairs of this list, as LFW does.")
 @click.option("-m", "--model", "path", metavar="MODEL", help="Score this model on DATA instead.")
 @options.recipe(comparing=True)

@@ -30,7 +30,9 @@ def command(
         words = (str(each.group or ("no face" if each.no_face else "alone")) for each in faces)
         rows = [[w, a.probe, output.place(a.box)] for w, a in zip(words, faces, strict=True)]
         groups = counted(max(each.group or 0 for each in answers), "group")
-        output.show(Table("", ["group", "probe", "box"], rows, 3, f"Found {groups}."))
+        written = counted(sum(bool(each.file) for each in answers), "face")
+        note = f"Found {groups}." + f" Wrote their {written} to {folder}." * bool(folder)
+        output.show(Table("", ["group", "probe", "box"], rows, 3, note))
     else:
         output.faces(answers, output_format, ["probe", "box", "group"], "file", "no_face", "error")
     if output.report_errors(answers):

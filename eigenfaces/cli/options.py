@@ -11,6 +11,7 @@ import eigenfaces
 from eigenfaces.cli.parsing import Command as Command
 from eigenfaces.cli.parsing import expanded as expanded
 from eigenfaces.cli.parsing import option as option
+from eigenfaces.cli.parsing import paths as paths
 from eigenfaces.core import catalog
 from eigenfaces.core.recipe import OPTIONS, PRESET, flag
 
@@ -60,6 +61,11 @@ def _together(*decorators: Any) -> Decorator[Any]:
 
 def _joined(ctx: click.Context, param: click.Parameter, lists: tuple[list[Any], ...]) -> Any:
     return [value for values in lists for value in values] or None
+
+
+def _background(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
+    found = expanded(ctx, param, given)
+    return found[0] if len(found) == 1 else found or None
 
 
 def _join_cluster(ctx: click.Context, param: click.Parameter, address: str | None) -> None:
@@ -121,9 +127,10 @@ scheduler = _rarely(
     expose_value=False,
     help="Run on the Dask scheduler at this address.",
 )
-background = option(
+background = paths(
     "--background",
-    metavar="DATA|none",
+    callback=_background,
+    metavar="DATA...|none",
     section="More of the recipe",
     help="Learn the space from these other people; none leaves out the general space.",
 )

@@ -10,6 +10,8 @@ from typing import Any
 
 import click
 
+from eigenfaces.core.text import some_of
+
 _WINDOWS = os.name == "nt"
 
 
@@ -21,11 +23,44 @@ class Option(click.Option):
         self.section = section
 
 
-option = partial(click.option, cls=Option)
+class Paths(Option):
+    """An option that takes all the paths that follow it, as a shell's wildcard makes them."""
+
+    def __init__(self, *names: Any, **settings: Any) -> None:
+        settings.setdefault("callback", expanded)
+        super().__init__(*names, multiple=True, **settings)
+
+
+option, paths = partial(click.option, cls=Option), partial(click.option, cls=Paths)
 
 
 class Command(click.Command):
-    """Lists the plain options first, and then each section."""
+    """Lists the plain options first, and then each section. It also feeds its `Paths`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for each in self.params:
+            args = self._spread(ctx, args, each.opts[0]) if isinstance(each, Paths) else args
+        return super().parse_args(ctx, args)
+
+    def _spread(self, ctx: click.Context, args: list[str], flag: str) -> list[str]:
+        """With `flag` before each of its paths, unless that leaves no DATA."""
+        spread: list[str] = []
+        for word in args:
+            follows = spread[-2:-1] == [flag] or "".join(spread[-1:]).startswith(f"{flag}=")
+            spread += [flag, word] if follows and not word.startswith("-") else [word]
+        if spread == args:
+            return args
+        found = self.make_parser(ctx).parse_args(list(spread))[0]
+        if "data" not in found or (isinstance(found["data"], tuple) and found["data"]):
+            return spread
+        if len(spread) > len(args) + 1:
+            first, *middle, last = found[flag.lstrip("-")]
+            ctx.fail(
+                f"{some_of(middle)} could be for training or for {flag}. For {flag}: "
+                f"{last} {flag} {first} {middle[0]} ... To train: {middle[0]} ... {last} "
+                f"{flag} {first}"
+            )
+        return args
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {"Options": []}

@@ -7,6 +7,7 @@ import click
 
 import eigenfaces
 from eigenfaces.cli import boundary, options, output
+from eigenfaces.errors import InputError
 from eigenfaces.report.tables import Table, as_csv, chance, distance
 
 if TYPE_CHECKING:
@@ -97,7 +98,14 @@ def _given(probes: tuple[str, ...], paths_from: IO[str] | None) -> Iterable[Any]
     given = [sys.stdin.buffer if probe == "-" else probe for probe in probes]
     if paths_from is None:
         return given
-    return chain(given, (line.rstrip("\r\n") for line in paths_from if line.strip()))
+    return chain(given, (_path_in(line) for line in paths_from if line.strip()))
+
+
+def _path_in(line: str) -> str:
+    if "\0" in line:
+        raise InputError("The list of paths is not plain text. Save it as UTF-8, a path to a line.")
+    path = line.rstrip("\r\n")
+    return path[1:-1] if path[0] == path[-1] == '"' else path  # Windows copies paths in quotes.
 
 
 def table(answers: list["Recognition"], spans: Sequence[tuple[float | None, ...]] = ()) -> Table:

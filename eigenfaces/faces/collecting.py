@@ -33,11 +33,14 @@ from eigenfaces.reading.images import Size
 _SENSIBLE_PIXELS = 92 * 112
 _PIXELS_PER_BLOCK = 1 << 22
 _FACES_HELD_AT_ONCE = 8192
-_REFERENCES = 8
+# With fewer photos of a person than the first, no face of theirs is doubted.
+FEWEST_REFERENCES, _REFERENCES = 3, 8
 _CLIP_SECONDS = 60
+_UNLIKE = "its face is unlike the person's others. If it is theirs, crop the photo to it"
+_SHOTS = "it may show several people, and none is clearly the one meant. Cut it to one shot"
 
 # As `model.subjects.subject`, which needs the judge and so lies above this layer.
-Chooser = Callable[[Pixels, Pixels, bool, bool], Integers]
+Chooser = Callable[[Pixels, Pixels, Crops | None], Integers]
 _Outcomes = list[tuple[Entry, Crops]]
 
 
@@ -71,20 +74,21 @@ def load_faces(
     for entry in undetected:
         log.warning("No face was found in %s", entry.source)
     if not len(faces):
-        raise InputError("No face was found in any image. To take them whole, use `detect=False`.")
+        stills = any(not isinstance(entry.content, Clip) for entry in entries)
+        whole = " To take them whole, use `detect=False`." * stills
+        raise InputError(f"No face was found in any image.{whole}")
     faces, doubtful = _subjects(faces, outcomes, known, choose, blind)
-    advice = f"{RIVALS}." if blind else f"{RIVALS}, or add a photo of the person alone."
     if not len(faces):
-        raise InputError(f"{some_of([entry.source for entry in doubtful])}: {advice}")
-    for entry in doubtful:
-        log.warning("Skipped %s: %s", entry.source, advice)
+        raise InputError(f"{some_of([e.source for e, _ in doubtful])}: {doubtful[0][1]}.")
+    for entry, why in doubtful:
+        log.warning("Skipped %s: %s.", entry.source, why)
     sizes = [cut.size for _, cut in outcomes if cut.size]
     if given is None:
         if (chosen := _sensible_size(sizes)) != cropper.size:
             faces, _ = _collect(entries, replace(cropper, size=chosen))
         if set(sizes) != {chosen}:
             log.info("The images were resized to %dx%d; `size` chooses another size.", *chosen)
-    skipped = {entry.source for entry in doubtful}
+    skipped = {entry.source for entry, _ in doubtful}
     boxed = (entry.source for entry, cut in outcomes if cut.faces and cut.faces[0][1])
     framed = [source for source in boxed if source not in skipped]
     if cropper.pictures is Pictures.CROPS:
@@ -95,7 +99,7 @@ def load_faces(
             "`detect=True`.",
             some_of(framed),
         )
-    return faces, undetected + doubtful
+    return faces, undetected + [entry for entry, _ in doubtful]
 
 
 def _collect(entries: list[Entry], cropper: Cropper) -> tuple[Faces, _Outcomes]:
@@ -147,36 +151,41 @@ def _of_clip(source: str, clip: Clip, cropper: Cropper) -> tuple[Crops, list[int
         if time > _CLIP_SECONDS:
             log.info("Only the first %d seconds of %s were looked at.", _CLIP_SECONDS, source)
             break
-        faces += cut.faces
-        numbers += [number] * len(cut.faces)
+        faces += [cut.faces[at] for at in cut.rivals]
+        numbers += [number] * len(cut.rivals)
     return Crops(faces), numbers
 
 
 def _subjects(
     faces: Faces, outcomes: _Outcomes, known: Faces | None, choose: Chooser | None, blind: bool
-) -> tuple[Faces, list[Entry]]:
-    """The faces of the people whom the entries are filed under, and the entries left in doubt."""
-    kept, contested, start = np.zeros(len(faces), bool), [], 0
-    for entry, cut in outcomes:
-        if cut.faces:
-            kept[start] = len(cut.faces) == 1 or cut.is_portrait
-        if len(cut.faces) > 1:
-            contested.append((entry, np.arange(start, start + len(cut.faces))))
+) -> tuple[Faces, list[tuple[Entry, str]]]:
+    """The faces of the people whom the entries are filed under, and why others are in doubt."""
+    (kept, alone), checked, start = np.zeros((2, len(faces)), bool), [], 0
+    for entry, cut in (each for each in outcomes if each[1].faces):
+        alone[start] = len(cut.faces) == 1
+        kept[start] = alone[start] if isinstance(entry.content, Clip) else cut.has_subject
+        # A lone face at a photo's side may be a companion's, with the person's own undetected.
+        if not alone[start] or (cut.faces[0][1] and not cut.is_portrait):
+            checked.append((entry, cut, np.arange(start, start + len(cut.faces))))
         start += len(cut.faces)
     sure, doubtful = kept & (not blind), []
-    for entry, places in contested:
-        own = np.flatnonzero(sure & (faces.labels == faces.labels[places[0]]))
-        references = [*faces.pixels.take(np.setdiff1d(own, places)[:_REFERENCES])]
+    for entry, cut, places in checked:
+        own = np.setdiff1d(np.flatnonzero(sure & (faces.labels == faces.labels[places[0]])), places)
+        # Photos with one companion would bear each other out, so those with none come first.
+        own = own[alone[own]] if alone[own].sum() >= FEWEST_REFERENCES else own
+        references = [*faces.pixels.take(own[:_REFERENCES])]
         if known and entry.person in known.names:
             own = np.flatnonzero(known.labels == known.names.index(entry.person))
             references += [*known.pixels.take(own[:_REFERENCES])]
-        moving = isinstance(entry.content, Clip)
-        if choose and (moving or references):
-            portrait = bool(kept[places[0]])
-            chosen = choose(faces.pixels.take(places), np.array(references), moving, portrait)
+        photo = None if isinstance(entry.content, Clip) else cut
+        if choose and (references or not photo):
+            chosen = choose(faces.pixels.take(places), np.array(references), photo)
             kept[places] = np.isin(places, places[chosen])
         if not kept[places].any():
-            doubtful.append(entry)
+            why = (RIVALS if photo else _SHOTS) + ", or add a photo of the person alone" * (
+                not blind
+            )
+            doubtful.append((entry, _UNLIKE if photo and len(cut.rivals) == 1 else why))
     return faces.select(np.flatnonzero(kept)), doubtful
 
 

@@ -27,6 +27,7 @@ _PHOTOS_FOR_PROCESSES = 64  # They take longer than a process takes to start.
 _PIXELS_PER_TASK, _PHOTOS_PER_TASK = 1 << 20, 16
 # In a portrait, the main face spans this much of the photo and lies this near its centre. From LFW.
 _PORTRAIT_SPAN, _PORTRAIT_OFFSET = 0.3, 0.1
+_RIVAL_SIDE = 0.6  # A face with this share of the main one's side is its rival. Chosen on LFW.
 
 
 class Crops(NamedTuple):
@@ -36,6 +37,16 @@ class Crops(NamedTuple):
     size: Size | None = None
     problem: str | None = None
     fingerprint: Floats | None = None
+
+    @property
+    def rivals(self) -> list[int]:
+        """The places of the main face, and of those that are about as large."""
+        sides = [max(box[2:]) if box else 0 for _, box in self.faces]
+        return [at for at, side in enumerate(sides) if side >= _RIVAL_SIDE * sides[0]]
+
+    @property
+    def has_subject(self) -> bool:
+        return len(self.rivals) == 1 or self.is_portrait
 
     @property
     def is_portrait(self) -> bool:
@@ -80,7 +91,7 @@ class Cropper(Spotter):
         problems = [
             f"{entry.source}: {RIVALS if each.faces else each.problem or 'no face was found'}"
             for entry, each in zip(entries, cuts, strict=True)
-            if len(each.faces) != 1 and not each.is_portrait
+            if not each.has_subject
         ]
         if problems:
             raise InputError(some_of(problems) + ".")

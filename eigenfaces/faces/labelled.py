@@ -1,7 +1,8 @@
 """Labelled faces from whatever a user gives, by one set of rules for every command."""
 
+import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -90,12 +91,19 @@ class Reading:
     def background(self, data: Data, recipe: Recipe, faces: Faces) -> Faces:
         """People to learn a space from. None of `faces` is among them, so `remove` erases all."""
         labels, choose = (None, self.choose) if recipe.supervised else ("background", None)
-        plain = Reading(
-            skip_bad=self.skip_bad,
-            model_path=self.model_path,
-            data_files=self.data_files,
+        # A pattern that matches a path given here was meant to set it aside for the background.
+        given = data if isinstance(data, list | tuple) else [data]
+        paths = [os.fspath(each) for each in given if isinstance(each, str | os.PathLike)]
+        exclude = [
+            p for p in patterns_of(self.exclude) if not any(map(Survey((p,)).excludes, paths))
+        ]
+        plain = replace(
+            self,
+            exclude=exclude,
+            label_pattern=None,
+            keep_duplicates=False,
             choose=choose,
-            differ=self.differ,
+            blind=False,
         )
         try:
             entries = plain.entries(data, labels, faces.size)
@@ -105,7 +113,9 @@ class Reading:
         others = plain.load(entries, cropper_of(recipe, faces.size)).faces
         shared = duplicates.repeated(others, faces)
         if len(shared) == len(others):
-            raise DataError("`background` has only images of the data itself. Give other people.")
+            raise DataError(
+                "`background` has only images of the data itself, or excluded. Give other people."
+            )
         if len(shared):
             log.info("Left out of the background, as the data has them: %d images.", len(shared))
         return others.select(np.setdiff1d(np.arange(len(others)), shared))

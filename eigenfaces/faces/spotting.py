@@ -23,7 +23,6 @@ _CLEAR_LIKENESS = 3  # Over nine in ten crops of ORL, AR and LFW have more.
 _COVERS, _LEAST_LIKENESSES = (1.0, 1.7), (_CLEAR_LIKENESS, placement.NO_FACE_LIKENESS)
 # Where an image may show anything, an unsure detection needs this likeness too. LFW's have it.
 _FAINT = -1
-_RIVAL_SIDE = 0.6  # A face with this share of the main one's side is its rival. Chosen on LFW.
 
 Face = tuple[Pixels, Box | None]
 
@@ -44,7 +43,6 @@ class Spotter:
     size: Size
     pictures: Pictures = Pictures.CROPS
     framing: Floats = field(default_factory=USUAL_FRAMING.copy)
-    every_face: bool = False  # or only the main one and its rivals
     # Cuts detected faces by a closer guide than the one framing.
     guide: Callable[[list[Image.Image], list[Detection]], list[Pixels]] | None = None
 
@@ -95,8 +93,6 @@ class Spotter:
         return [], [(cut(grey, composed(pose[None], self.framing[None])[0], self.size), None)]
 
     def _framed(self, greys: list[Image.Image], found: list[list[Detection]]) -> list[list[Face]]:
-        least = 0 if self.every_face else _RIVAL_SIDE
-        found = [[face for face in each if face.side >= least * each[0].side] for each in found]
         owners = [grey for grey, each in zip(greys, found, strict=True) for _ in each]
         frame = self.guide or partial(framed, framing=self.framing, size=self.size)
         crops = iter(frame(owners, [*chain(*found)]) if owners else [])

@@ -39,15 +39,13 @@ class FaceSpace:
     def signature_parts(self) -> int:
         return parts_for(self.recipe)
 
-    def cropper(
-        self, detect: bool | None = None, *, every_face: bool = False, enrolling: bool = False
-    ) -> Cropper:
+    def cropper(self, detect: bool | None = None, *, enrolling: bool = False) -> Cropper:
         """What turns new images into faces like those that the space was learned from."""
         if self.recipe.features == "given":
             return RowTaker(self.size)
         framing = USUAL_FRAMING if self.framing is None else self.framing
         if self.recipe.detect if detect is None else detect:
-            return Cropper(self.size, Pictures.PHOTOS, framing, every_face)
+            return Cropper(self.size, Pictures.PHOTOS, framing)
         checked = enrolling and detect is None and self.framing is not None
         return Cropper(self.size, Pictures.MOSTLY_CROPS if checked else Pictures.CROPS, framing)
 

@@ -13,6 +13,7 @@ from scipy.spatial.distance import squareform
 
 from eigenfaces.core.arrays import Array, Floats, Integers, Mask
 from eigenfaces.core.blocks import Blocks
+from eigenfaces.core.linalg import unit_rows
 from eigenfaces.core.progress import tracked
 from eigenfaces.features.signatures import Signatures
 from eigenfaces.verdicts.judge import Judge
@@ -21,6 +22,10 @@ from eigenfaces.verdicts.templates import sums_by_person
 _ROUNDS = 6
 _MOST_AT_ONCE = 2000  # groups; only these are compared each with each
 _SAMPLE = 64  # faces
+_STEP = 256  # faces that are compared with all the others at once
+# Cosines. A copy or a burst's frame would pass for a photo that agrees better than others can.
+_BURST, _COPY = 0.85, 0.98  # Strangers in the public sets stay under 0.6.
+_SKETCH_STEP = 11  # Every so many numbers of a code suffice for such cosines.
 _NEVER = 1e12  # a distance that no average brings within reach
 
 # The rest were tuned on draws of 1 to 100 people from ORL, AR, Yale, Yale B, Faces94 and
@@ -28,9 +33,9 @@ _NEVER = 1e12  # a distance that no average brings within reach
 # Strangers' median cosine: a guess, its weight in groups, and the most that any camera explains.
 _USUAL_LEVEL, _USUAL_WEIGHT, _GREATEST_LEVEL = 0.011, 3, 0.07
 # An odd camera explains much of the judge's level. A median far above that is one person's.
-_PER_JUDGED, _ONE_PERSON = 0.6, 2.4
+_PER_JUDGED, _ONE_PERSON = 0.35, 1.1
 # Two groups lose as much of their cosine as the judge's level for them exceeds this by.
-_EVERYDAY = 0.07
+_EVERYDAY = 0.165
 # The cosine that merges two groups grows with that level, and with the log of their number.
 _THRESHOLD, _PER_LEVEL, _PER_RIVAL, _UNSEEN_RIVALS = 0.042, 0.57, 0.7, 4
 # A stray face likely belongs to a large group, but two large groups may only be of a type.
@@ -41,12 +46,14 @@ _LEAST_SHARED, _GREATEST_AGREEMENT = 0.4, 0.4
 
 def groups_of(signatures: Blocks, photos: Integers) -> Integers:
     """Each face's group, from 1 for the largest, or 0 if alone. No two of one photo share one."""
-    labels = np.arange(len(photos))
+    originals, fresh = _originals(signatures, photos)
+    firsts, originals = np.unique(originals, return_inverse=True)
+    signatures, labels = signatures.select(firsts), np.arange(len(firsts))
     one_person = _is_one_person(signatures)
     for _ in tracked(range(_ROUNDS), _ROUNDS, "Grouping"):
         counts, means = np.bincount(labels), sums_by_person(signatures, labels).codes
         means /= counts[:, None]
-        seen_in = sparse.csr_array((np.ones(len(labels)), (labels, photos)))
+        seen_in = sparse.csr_array((np.ones(len(photos)), (labels[originals], photos)))
         members = np.split(np.argsort(labels, kind="stable"), counts.cumsum()[:-1])
         merged = np.zeros_like(counts)
         for batch in _batches(means):
@@ -58,9 +65,27 @@ def groups_of(signatures: Blocks, photos: Integers) -> Integers:
         labels = merged[labels] - 1
         if merged.max() == len(counts):
             break
+    labels = labels[originals]
     _, firsts, counts = np.unique(labels, return_index=True, return_counts=True)
-    ranks = np.argsort(np.lexsort((firsts, -counts)))
-    return np.where(counts > 1, ranks + 1, 0)[labels]
+    several = np.bincount(labels, fresh) > 1
+    ranks = np.argsort(np.lexsort((firsts, -counts * several)))
+    return np.where(several, ranks + 1, 0)[labels]
+
+
+def _originals(signatures: Blocks, photos: Integers) -> tuple[Integers, Mask]:
+    """For each face, the first one like it in a burst, or itself; and whether it is no copy."""
+    codes = (Signatures.unpacked(some).codes for some in signatures.batches(_STEP))
+    sketches = np.concatenate([unit_rows(some[:, ::_SKETCH_STEP]) for some in codes])
+    originals, fresh, taken = np.arange(len(photos)), np.ones(len(photos), bool), set()
+    for start in range(0, len(photos), _STEP):
+        cosines = np.tril(sketches[start : start + _STEP] @ sketches[: start + _STEP].T, start - 1)
+        for face, (at, cosine) in enumerate(
+            zip(cosines.argmax(1), cosines.max(1), strict=True), start
+        ):
+            if cosine > _BURST and (originals[at], photos[face]) not in taken:
+                originals[face], fresh[face] = originals[at], cosine < _COPY
+            taken.add((originals[face], photos[face]))
+    return originals, fresh
 
 
 def _is_one_person(signatures: Blocks) -> bool:
@@ -72,12 +97,12 @@ def _is_one_person(signatures: Blocks) -> bool:
 
 
 def _levels(packed: Array) -> Floats:
-    """For each two signatures, the judge's level for strangers in their conditions."""
+    """For each two signatures, the level that few strangers pass in their conditions."""
     faces, named = Signatures.unpacked(packed), np.zeros(len(packed), np.intp)
     levels = faces.codes @ faces.codes.T
     for at, face in enumerate(packed):
         later, judge = Signatures(*(field[at:] for field in faces)), Judge.of(face[None])
-        level = judge.stranger_level(later, named[at:], levels[at, at:, None])
+        level = judge.stranger_score(later, named[at:], levels[at, at:, None])
         levels[at, at:] = levels[at:, at] = level
     return levels
 
@@ -112,7 +137,7 @@ def _batches(means: Floats) -> list[Integers]:
     if len(means) <= _MOST_AT_ONCE:
         return [rows]
     lengths, nearest = np.sqrt(np.vecdot(means, means)) + 1e-6, np.empty_like(rows)
-    for some in np.array_split(rows, len(rows) // 256 + 1):
+    for some in np.array_split(rows, len(rows) // _STEP + 1):
         scores = means[some] @ means.T / lengths
         scores[np.arange(len(some)), some] = -1
         nearest[some] = scores.argmax(axis=1)

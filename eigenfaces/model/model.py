@@ -61,9 +61,9 @@ class Model:
     def _registration(self) -> Registration:
         return Registration.of(self.gallery.faces, self.signatures)
 
-    def cropper(self, detect: bool | None = None, **roles: bool) -> Cropper:
+    def cropper(self, detect: bool | None = None, *, enrolling: bool = False) -> Cropper:
         """As the space's. Photos for a gallery of crops are cut as its own faces were."""
-        cropper, space = self.space.cropper(detect, **roles), self.space
+        cropper, space = self.space.cropper(detect, enrolling=enrolling), self.space
         if not cropper.detects or space.recipe.detect or space.framing is None:
             return cropper
         return replace(cropper, guide=self._registration)

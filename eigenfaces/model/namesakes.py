@@ -6,6 +6,7 @@ from eigenfaces.core.arrays import Integers
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.linalg import middle, unit_rows
 from eigenfaces.core.progress import log
+from eigenfaces.faces.collecting import FEWEST_REFERENCES
 from eigenfaces.model.model import Model
 from eigenfaces.verdicts.judge import Judge
 from eigenfaces.verdicts.templates import sums_by_person
@@ -15,8 +16,6 @@ _MOST_FACES = 1000  # of the latest, which bounds the time
 _PAIRS_TRIED, _ONLOOKERS, _FACES_EACH = 3, 6, 5
 # For a whole gallery. At this, none of the public sets gives a false alarm.
 _CHANCE = 0.1
-# With fewer faces than these, up to one in a hundred of a person's own would be doubted.
-_LEAST_EARLIER, _LEAST_NEW = 3, 2
 
 
 def warn_of_two_names(model: Model, newest: int) -> None:
@@ -59,7 +58,7 @@ def warn_of_two_people(model: Model, newest: int) -> None:
             model.signatures.select(each[faces.labels[each] == person][-_MOST_FACES:])
             for each in (earlier, new)
         )
-        if len(own) < _LEAST_EARLIER or len(probes) < _LEAST_NEW:
+        if len(own) < FEWEST_REFERENCES:
             continue
         verdicts = Judge.of(own.whole())(probes.whole(), false_accept=_CHANCE).verdicts
         if set(verdicts) == {Verdict.UNKNOWN}:

@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from eigenfaces.core.arrays import Array, Integers, Pixels
+from eigenfaces.core.arrays import Array, Floats, Integers, Pixels
+from eigenfaces.faces.collecting import FEWEST_REFERENCES
+from eigenfaces.faces.cropping import Crops
 from eigenfaces.features.signatures import Signatures
 from eigenfaces.model.tracking import SAME_FACE
 from eigenfaces.model.verification import full_signatures
 from eigenfaces.verdicts.judge import Judge
+from eigenfaces.verdicts.verdict import Verdict
 
 # A face agrees with a person at this stranger chance, if each rival's is so many times greater.
 _AGREEING, _MARGIN = 0.02, 10
@@ -17,26 +20,41 @@ _FRAMES_TAKEN = 5
 _REPEATED = 0.97  # A frame with this cosine to one that is taken adds nothing.
 
 
-def subject(faces: Pixels, references: Pixels, moving: bool, portrait: bool) -> Integers:
-    """The places of the person's faces: one of a photo's, a few of a clip's, or none if in doubt.
+def subject(faces: Pixels, references: Pixels, photo: Crops | None) -> Integers:
+    """The places of the person's faces: one of a `photo`, a few of a clip, or none if in doubt.
 
-    `references` are the person's other faces, and may be none. A `portrait`'s first face is
-    taken on less evidence.
+    `references` are the person's other faces. A clip may have none.
     """
     packed = full_signatures(faces)
     known = full_signatures(references) if len(references) else packed[:0]
-    rivals = _people_in(packed, known) if moving else list(np.arange(len(faces))[:, None])
-    if len(rivals) > 1 and len(known):
+    return np.array(_in_photo(packed, known, photo) if photo else _in_clip(packed, known), np.intp)
+
+
+def _in_photo(packed: Array, known: Array, photo: Crops) -> list[int]:
+    _, chances, verdicts = Judge.of(known)(packed)
+    if (agreeing := _agreeing(chances)) is not None:
+        return [agreeing]
+    if rivals := photo.rivals[1:]:
+        return [0] if photo.is_portrait and chances[0] < _FAVOURED * chances[rivals].min() else []
+    return [] if len(known) >= FEWEST_REFERENCES and verdicts[0] == Verdict.UNKNOWN else [0]
+
+
+def _in_clip(packed: Array, known: Array) -> Integers:
+    people = _people_in(packed, known)
+    if len(known):
         chances = Judge.of(known)(packed).stranger_chances
-        typical = np.array([np.median(chances[rival]) for rival in rivals])
-        best, second = np.sort(typical)[:2]
-        if best <= _AGREEING and second > _MARGIN * best:
-            rivals = [rivals[typical.argmin()]]
-        elif portrait and typical[0] < _FAVOURED * second:
-            rivals = rivals[:1]
-    if len(rivals) > 1 and 3 * len(rivals[1]) > len(rivals[0]):
-        return np.empty(0, np.intp)
-    return rivals[0][_varied(Signatures.unpacked(packed[rivals[0]]))]
+        agreeing = _agreeing(np.array([np.median(chances[person]) for person in people]))
+        people = people if agreeing is None else [people[agreeing]]
+    if len(people) > 1 and 3 * len(people[1]) > len(people[0]):
+        return people[0][:0]
+    return people[0][_varied(Signatures.unpacked(packed[people[0]]))]
+
+
+def _agreeing(chances: Floats) -> int | None:
+    """Which of several is clearly the person. Each of the others could be so by chance."""
+    best, *others = np.sort(chances)
+    clear = others and best * len(others) <= _AGREEING and others[0] > _MARGIN * best
+    return int(chances.argmin()) if clear else None
 
 
 def _people_in(packed: Array, known: Array) -> list[Integers]:

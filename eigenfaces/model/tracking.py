@@ -8,6 +8,7 @@ from itertools import count, groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from eigenfaces.core.arrays import Floats
+from eigenfaces.core.linalg import unit_rows
 from eigenfaces.verdicts.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -40,10 +41,13 @@ class _Track:
     number: int
     start: float
     code: Floats  # of the latest face
+    # Of all its faces, the nth weighted by 1/n. The latest alone would follow a dissolve.
+    look: Floats
     tries: int  # 1, and more after brief tracks in its place, which may have been the same stranger
     end: float = 0
+    frames: int = 0
     seen: deque["Recognition"] = field(default_factory=lambda: deque(maxlen=_REMEMBERED))
-    matched: dict[str | None, Floats] = field(default_factory=dict)  # the latest code, by person
+    matched: set[str | None] = field(default_factory=set)
 
     def is_near(self, answer: "Recognition") -> bool:
         last, box = self.seen[-1].box, answer.box
@@ -53,15 +57,17 @@ class _Track:
         """Above 0 if the face continues this track."""
         last, near = self.seen[-1], self.is_near(answer)
         renamed = answer.verdict == last.verdict == Verdict.MATCH and answer.person != last.person
-        return float(code @ self.code) - (_SAME_IN_PLACE if near and not renamed else SAME_FACE)
+        cosine = min(code @ self.code, code @ unit_rows(self.look))
+        return float(cosine) - (_SAME_IN_PLACE if near and not renamed else SAME_FACE)
 
     def add(self, answer: "Recognition", code: Floats, time: float) -> set[str | None]:
         """Take a face in. Returns the people whom it matches, or surely looks like a match of."""
         self.seen.append(answer)
-        self.code, self.end = code, time
-        if answer.verdict == Verdict.MATCH:
-            self.matched[answer.person] = code
-        return {person for person, match in self.matched.items() if code @ match > SAME_FACE}
+        self.code, self.end, self.frames = code, time, self.frames + 1
+        self.look += code / self.frames
+        matches = {answer.person} if answer.verdict == Verdict.MATCH else set()
+        self.matched |= matches
+        return set(self.matched) if code @ unit_rows(self.look) > SAME_FACE else matches
 
     def judged(self, answer: "Recognition", borne_out: set[str | None]) -> "Recognition":
         """One of the track's answers, with the verdict of all its frames so far."""
@@ -117,9 +123,8 @@ def followed(
                 brief = [
                     each for each in left if each.end - each.start < _LOST and not each.matched
                 ]
-                links[at] = _Track(
-                    next(numbers), time, code, 1 + max([0, *(t.tries for t in brief)])
-                )
+                tries = 1 + max([0, *(each.tries for each in brief)])
+                links[at] = _Track(next(numbers), time, code, 0 * code, tries)
                 tracks.append(links[at])
             answer = _tried(answer, links[at].tries, false_accept)
             held[-1].append((answer, links[at], links[at].add(answer, code, time)))

@@ -1,14 +1,18 @@
 """Whether faces show the person in a reference, with no gallery to choose from."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 
+import numpy as np
+
 from eigenfaces.core.arrays import Array, Pixels
 from eigenfaces.core.blocks import Blocks
+from eigenfaces.core.progress import log
 from eigenfaces.detection.detector import DEFAULT_SIZE, Box
 from eigenfaces.faces import batches
+from eigenfaces.faces.collecting import FEWEST_REFERENCES
 from eigenfaces.faces.cropping import Cropper
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.faces.spotting import Pictures
@@ -23,6 +27,10 @@ CROPPER = Cropper(DEFAULT_SIZE, Pictures.EITHER)
 _MOST_ONLOOKING_FACES = 150
 # Someone with a face this close to the reference may be its person, and must not count against it.
 _PERHAPS_THE_PERSON = 0.01
+_FACES_CHECKED = 6
+# A stranger chance, over the square of the number of faces that it is against. On the public sets,
+# up to 6% of true references pass it, and about half of those that mix people.
+_LIKE_A_STRANGER = 1.8
 
 
 class Sameness(StrEnum):
@@ -69,9 +77,22 @@ def full_signatures(faces: Pixels) -> Array:
     return signatures(Blocks.of(faces), FULL).whole()
 
 
+def disagree(packed: Array) -> bool:
+    """Whether most of some faces are no more like the rest than a stranger's would be."""
+    if len(packed := packed[:: len(packed) // _FACES_CHECKED + 1]) < FEWEST_REFERENCES:
+        return False
+    rests = (Judge.of(np.delete(packed, at, axis=0)) for at in range(len(packed)))
+    chances = [
+        rest(face[None]).stranger_chances[0] for rest, face in zip(rests, packed, strict=True)
+    ]
+    return bool(np.median(chances) > _LIKE_A_STRANGER / (len(packed) - 1) ** 2)
+
+
 def judge_of(references: Pixels, gallery: Faces | None = None) -> Judge:
     """A judge of one person. The people of a `gallery` show it what their camera shares."""
     alone = Judge.of(own := full_signatures(references))
+    if disagree(own):
+        log.warning("The reference's faces look like different people, and any of them may match.")
     if gallery is None:
         return alone
     faces = gallery.select(cohort_of(gallery.labels, _MOST_ONLOOKING_FACES))
@@ -84,7 +105,7 @@ def judge_of(references: Pixels, gallery: Faces | None = None) -> Judge:
 def verify(judge: Judge, entries: list[Entry], false_accept: float) -> Iterator[Verification]:
     """An answer for each face, in input order."""
     judged = partial(_judged, judge, false_accept)
-    for entry, crops, found in batches.worked(judged, entries, replace(CROPPER, every_face=True)):
+    for entry, crops, found in batches.worked(judged, entries, CROPPER):
         if crops.problem:
             yield Verification(entry.source, Sameness.ERROR, error=crops.problem + ".")
         elif not crops.faces:

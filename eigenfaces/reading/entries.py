@@ -69,7 +69,7 @@ class Entry(NamedTuple):
         if isinstance(self.content, str):
             return os.path.join(os.getcwd(), self.content)
         if isinstance(self.content, Clip):
-            return InputError("this is a video, which only recognize and enroll take. Give a photo")
+            return InputError("this is a video, and a photo is needed here. Save one of its frames")
         return self.content() if callable(self.content) else self.content
 
 

@@ -6,6 +6,7 @@ the faces: then the user chooses.
 """
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import count
@@ -112,7 +113,7 @@ def _within(tree: Tree, among_others: bool, differ: Differ | None) -> Level:
         if not words.are_conditions(found):
             return _unrivalled(tree, depth, differ)
         owner = ""
-    return _flat(tree, owner, maybe_person=among_others or at > 0)
+    return _flat(tree, owner, among_others or at > 0, differ)
 
 
 def _unrivalled(tree: Tree, depth: int, differ: Differ | None) -> Level:
@@ -126,12 +127,35 @@ def _unrivalled(tree: Tree, depth: int, differ: Differ | None) -> Level:
     if words.differ_by_condition(outer):
         joined = {place: words.without_conditions(name) for place, name in level.items()}
         raise patterns.choice(tree, level, joined)
+    return _borne_out(tree, level, rival or _partial_rival(tree, depth), differ)
+
+
+def _borne_out(tree: Tree, level: Level, rival: Level, differ: Differ | None) -> Level:
+    """The level, unless the faces show that the rival's names within it are different people."""
     folders: dict[str, list[Entry]] = {}
     for place, name in rival.items():
         folders.setdefault(level[place], []).append(tree[place]._replace(person=name))
     if folders and differ and differ(list(folders.values())):
-        raise patterns.choice(tree, level, rival)
+        raise patterns.choice(tree, level, rival if len(rival) == len(level) else level | rival)
     return level
+
+
+def _partial_rival(tree: Tree, depth: int) -> Level:
+    """Names that part only a few folders, as in `Smith/ann/` and `Smith/bo/` beside `cy/`."""
+    level = _level(tree, depth)
+    return next(filter(None, (_parting(level, below) for below in _levels_below(tree, depth))), {})
+
+
+def _parting(level: Level, below: Level) -> Level:
+    """The names that could be people: each has several images, and shares a name of `level`."""
+    images = Counter((level[place], name) for place, name in below.items())
+    named = {pair for pair, count in images.items() if count > 1 and words.may_be_name(pair[1])}
+    parts = Counter(outer for outer, _ in named)
+    return {
+        at: name
+        for at, name in below.items()
+        if (level[at], name) in named and parts[level[at]] > 1
+    }
 
 
 def _crosses(level: Level, rival: Level) -> bool:
@@ -177,7 +201,7 @@ def _refuse_many_loose(tree: Tree, level: Level) -> None:
         )
 
 
-def _flat(tree: Tree, folder: str, maybe_person: bool) -> Level:
+def _flat(tree: Tree, folder: str, maybe_person: bool, differ: Differ | None) -> Level:
     reading = names.read_people([canonical_name(place[-1]) for place in tree])
     if folder and not maybe_person and reading.evidence is Evidence.NUMBERS:
         log.info("The file names name nobody, so the folder's name is the person: %s", folder)
@@ -186,7 +210,8 @@ def _flat(tree: Tree, folder: str, maybe_person: bool) -> Level:
         return dict.fromkeys(tree, folder)
     people = dict(zip(tree, map(str.strip, reading.people), strict=False))
     if people and not words.are_conditions(set(people.values()), _SOME):
-        return people
+        longer = {place: names.after_code(canonical_name(place[-1])) for place in tree}
+        return _borne_out(tree, people, _parting(people, longer), differ)
     if reading.evidence not in (Evidence.NUMBERS, Evidence.NOBODY):
         raise patterns.choice(tree)
     if len(set((folders := _level(tree, len(min(tree)) - 2)).values())) > 1:

@@ -80,6 +80,12 @@ def read_people(file_names: list[str]) -> Reading:
     return Reading(Evidence.NAMES, [people.get(each, each) for each in stems])
 
 
+def after_code(file_name: str) -> str:
+    """The `bob` of `class5_bob_1.jpg`, which may be the person and not an album; else nothing."""
+    match = _LEADING.fullmatch(stem(file_name))
+    return (match and _by_pattern(match[2])) or ""
+
+
 def claims(file_name: str, person: str, folder: str) -> bool:
     """Whether a file names someone else than its folder: `bo_1` does, `rome` and `p1` do not."""
     if set(_LONG_WORD.findall(folder.lower())) & set(_LONG_WORD.findall(person.lower())):

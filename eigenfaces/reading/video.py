@@ -14,6 +14,7 @@ import numpy as np
 
 from eigenfaces.core.arrays import Pixels
 from eigenfaces.core.limits import MAX_FILE_BYTES, MAX_FRAME_PIXELS
+from eigenfaces.core.progress import log
 from eigenfaces.errors import InputError
 from eigenfaces.reading.entries import Clip, looks_like_video
 
@@ -130,6 +131,8 @@ def _timed(container: Any) -> Iterator[tuple[float, Any, float]]:
         )
     stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}  # The size may change.
     aspect = float(np.clip(float(stream.sample_aspect_ratio or 1), 0.25, 4))
+    if container.format.name.endswith(("_pipe", "mjpeg")):
+        log.info("Bare frames count as a video of 25 a second. `every=0` looks at them all.")
     step = 1 / float(stream.guessed_rate or 25)
     time, clock, reached, damaged = -step, None, 0.0, False
     for packet in container.demux():

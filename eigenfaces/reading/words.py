@@ -17,6 +17,9 @@ _SOMEONE = re.compile(
 _WORD = re.compile(r"\d+|[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
 _SPLIT = re.compile(r"((train|test)(ing)?|val(id|idation)?|dev|gallery|probes?)[-_ ]?(set|data)?")
 _AGES = re.compile(r"\d0s|\d?[015]-\d[049]")
+_CAMERA_FOLDER = re.compile(
+    r"DCIM|1\d\d(?:APPLE|CANON|NIKON|MSDCF|OLYMP|_FUJI|_PANA|GOPRO|ANDRO|MEDIA)"
+)
 _DATE = r"(?:19[5-9]|20[0-3])\d(?:[01]\d[0-3]\d)?"
 # Compiled on first use, as it is long and `recognize` has no need of it.
 _CONDITION = (
@@ -46,7 +49,12 @@ def is_condition(name: str) -> bool:
     found = ["age"] if _AGES.fullmatch(name) else _WORD.findall(name)
     condition = re.compile(_CONDITION).fullmatch
     known = all(_counts(word) or condition(word) for word in found)
-    return known and any(map(condition, found)) and not _SOMEONE.search(name)
+    plain = known and any(map(condition, found)) and not _SOMEONE.search(name)
+    return plain or _CAMERA_FOLDER.fullmatch(name) is not None
+
+
+def may_be_name(name: str) -> bool:
+    return re.search(r"[^\W\d_]{2}", name) is not None and not is_condition(name)
 
 
 def is_kind(word: str) -> bool:

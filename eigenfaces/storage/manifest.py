@@ -32,8 +32,8 @@ _METRIC = "name whitening runs"
 _FACES = "people sources digests pixels fingerprints"
 _GALLERY = "codes fitted enrolled"
 _TEMPLATES = (
-    "directions novelty gain explained kinship held_out worst_held_out images agreement likeness "
-    "oddity asymmetry blur turn strangeness light light_agreement"
+    "directions novelty gain explained kinship held_out worst_held_out ceiling images agreement "
+    "likeness oddity asymmetry blur turn strangeness light light_agreement"
 )
 _KERNEL = "columns landmarks kernel_mean gamma degree"
 # Saved templates spare each `recognize` their making. For more faces they would slow each edit.

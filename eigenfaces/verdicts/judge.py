@@ -51,7 +51,7 @@ class Judge(NamedTuple):
         probes, taken_for = Signatures.unpacked(packed), np.broadcast_to(named, len(packed))
         scores = probes.codes @ self.people.directions.T
         own, claimed = scores[np.arange(len(packed)), taken_for], scores[:, : self.claims]
-        tails = tail(own, self.stranger_level(probes, taken_for, scores), *self._weights["scale"])
+        tails = tail(own, self._level(probes, taken_for, scores), *self._weights["scale"])
         # Each person in the gallery gives a stranger one more chance.
         chances = np.minimum(1, self.claims * tails)
         rules = {
@@ -66,14 +66,20 @@ class Judge(NamedTuple):
         onlookers = np.full(len(named), 1 - self.claims / scores.shape[1])
         return terms.of_strangers(probes, self.people, named, scores) | {"onlookers": onlookers}
 
-    def stranger_level(self, probes: Signatures, named: Integers, scores: Floats) -> Floats:
+    def stranger_score(self, probes: Signatures, named: Integers, scores: Floats) -> Floats:
+        """The score that at most one stranger in ten reaches, in each probe's conditions."""
+        level, (scale, growth) = self._level(probes, named, scores), self._weights["scale"]
+        reached: Floats = level + np.exp(scale + growth * level) * np.log(10) ** (1 / TAIL_POWER)
+        return reached
+
+    def _level(self, probes: Signatures, named: Integers, scores: Floats) -> Floats:
         """Where the tail of strangers' scores begins, in each probe's conditions."""
         return _weighted(self.stranger_terms(probes, named, scores), self._weights["strangers"])
 
     def _is_unlike_all(self, probes: Signatures, claimed: Floats) -> Mask:
         weights, best = self._weights["members"], claimed.argmax(axis=1, keepdims=True)
         floors = _weighted(terms.of_members(probes, self.people, best), weights)
-        unlike: Mask = claimed.max(axis=1) < floors[:, 0]
+        unlike: Mask = claimed.max(axis=1) < floors[:, 0].clip(max=self.people.ceiling)
         # Each person has a floor of their own. Few probes fail even their best person's.
         rest, everyone = Signatures(*(field[unlike] for field in probes)), np.arange(self.claims)
         floors = _weighted(terms.of_members(rest, self.people, everyone[None]), weights)

@@ -11,6 +11,7 @@ from eigenfaces.features.signatures import Signatures
 
 _RIDGE = 0.5  # Chosen on ORL, AR, Yale B and held-out people of LFW.
 _MOST_IN_COHORT = 512
+_FEWEST_TRIALS = 50  # A new photo scores below the worst of these less than twice in a hundred.
 
 
 class Templates(NamedTuple):
@@ -24,6 +25,7 @@ class Templates(NamedTuple):
     kinship: Floats  # the cosine between the person's mean and everyone else's
     held_out: Floats  # the mean score of their faces, each left out of the regression in turn
     worst_held_out: float  # that of the whole gallery's second percentile
+    ceiling: float  # the first percentile of such faces' best scores. Above it nobody is unknown
     images: Integers
     agreement: Floats  # the mean cosine between the person's own faces; 0 for a single one
     likeness: Floats
@@ -53,9 +55,10 @@ class Templates(NamedTuple):
         lengths = np.sqrt(np.vecdot(directions, directions)).clip(1e-6)
         directions /= lengths[:, None]
         # Ridge regression's leave-one-out identity gives these with no refit.
-        misses = (1 - shares[each, owners]) / (_RIDGE * inverse[each, each])
-        held_out = (1 - misses) * _RIDGE / lengths[owners]
-        trials = held_out[images[owners] > 2]
+        targets = (owners[:, None] == np.arange(len(images))).astype(np.float32)
+        scores = (_RIDGE * targets - (targets - shares) / inverse[each, each, None]) / lengths
+        held_out, tried = scores[each, owners], images[owners] > 2
+        trials, bests = np.sort(held_out[tried]), np.sort(scores[tried].max(axis=1))
         squares, everyone = np.vecdot(codes, codes).clip(1e-12), codes.sum(axis=0)
         toward_others = codes @ everyone - squares
         others_squares = (everyone @ everyone - 2 * toward_others - squares).clip(1)
@@ -67,7 +70,8 @@ class Templates(NamedTuple):
             kinship=toward_others / np.sqrt(squares * others_squares),
             held_out=np.bincount(owners, held_out, len(images))
             / np.bincount(owners, None, len(images)).clip(1),
-            worst_held_out=float(np.sort(trials)[len(trials) // 50]) if len(trials) else 0,
+            worst_held_out=float(trials[len(trials) // 50]) if len(trials) else 0,
+            ceiling=float(bests[len(bests) // 100]) if len(bests) >= _FEWEST_TRIALS else 1,
             images=images,
             agreement=_mean_cosines(codes, images).clip(0),
             likeness=sums.likeness / images,

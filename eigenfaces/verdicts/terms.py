@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.core.arrays import Floats, Integers
+from eigenfaces.core.linalg import middle
 from eigenfaces.features.general import LOOK_LENGTH
 from eigenfaces.features.parts import PARTS
 from eigenfaces.features.signatures import LIGHT_SIDE, Signatures
@@ -29,6 +30,8 @@ def of_strangers(probes: Signatures, people: Templates, named: Integers, scores:
     likeness = np.minimum(probes.likeness, people.likeness[named]) / _USUAL_LIKENESS - 1
     blur, gain = np.minimum(probes.blur, people.blur[named]), people.gain[named].clip(0, 2)
     turn = np.maximum(probes.turn, people.turn[named]).clip(max=0.4) - _USUAL_TURN
+    oddity = (probes.oddity + people.oddity[named]).clip(-0.4, 1.2)
+    explained = people.explained[named]
     novelties = zip(PARTS, novelty.sum(axis=2).T, strict=False)
     return {
         "constant": np.ones(len(named)),
@@ -36,14 +39,18 @@ def of_strangers(probes: Signatures, people: Templates, named: Integers, scores:
         "same light": _same_light(probes.light, people.light[named]),
         "blur": gain * (blur - _SOFT).clip(0),
         "heavy blur": np.interp(blur, [0.3, 0.7, 1], [0, 0.4, 1]),
-        "oddity": shared * (probes.oddity + people.oddity[named]).clip(-0.4, 1.2),
+        "oddity": shared * oddity,
         "clearness": shared * likeness.clip(-0.75, 1),
         "misfit": np.maximum(0, -0.75 - likeness.clip(-1.75)),
         "turn": shared * turn,
         "averaging": agreement * (1 - agreement) * (1 - 1 / images),
         "gain": gain,
-        "explained": people.explained[named],
+        "explained": explained,
         "kinship": people.kinship[named].clip(0, 0.5) * (1 - count**-0.5),
+        "uneven": np.maximum(probes.asymmetry, people.asymmetry[named]).clip(-0.5, 0.5),
+        # What the other people share with this one has already been taken out of the score.
+        "explained novelty": explained * novelty.mean(axis=1).sum(axis=1),
+        "explained oddity": explained * oddity,
         "few rivals": shared / np.sqrt(count),
         "rivals' scores": shared * np.sqrt((rivals + 2 * _USUAL_SCORE**2) / (count + 1)),
     }
@@ -64,9 +71,11 @@ def of_members(probes: Signatures, people: Templates, named: Integers) -> Terms:
     agreement, held_out = people.agreement[named], people.held_out[named]
     steady = varied * np.interp(agreement, [0.2, 0.36], [0, 1])
     # The more faces, the better their own worst shows how low a member can score.
-    trust = 1 - 20 / (20 + variety @ people.images)
-    # A newcomer from a harder camera is not held to the others' worst.
+    trust = steady * (1 - 20 / (20 + variety @ people.images))
+    # A newcomer from another camera, or a harder one, is not held to the others' worst.
+    trust *= _belonging(people)[named]
     worst = np.minimum(people.worst_held_out, 0.6 * held_out)
+    lopsided = (probes.asymmetry[:, None] - people.asymmetry[named]).clip(0, 0.5)
     likeness = np.minimum(probes.likeness[:, None], people.likeness[named])
     unclear = (likeness.clip(-2, 6) - 6) / _USUAL_LIKENESS
     return {
@@ -77,14 +86,22 @@ def of_members(probes: Signatures, people: Templates, named: Integers) -> Terms:
         "explained": varied * people.explained[named],
         "explained, steady": steady * people.explained[named],
         "held out": varied * held_out.clip(0, 0.6),
-        "worst held out": steady * trust * (worst.clip(0.12, 0.35) - 0.12),
+        "worst held out": trust * (worst.clip(0.12, 0.35) - 0.12),
         "poorer": varied * poorer.clip(0, 0.2),
         "unclear": unclear,
         "unclear, steady": steady * unclear,
         "uneven": np.maximum(probes.asymmetry[:, None], people.asymmetry[named]).clip(-0.5, 0.2),
+        "more uneven": varied * lopsided,
+        "more uneven, steady": steady * lopsided,
         "other turn": abs(probes.turn[:, None] - people.turn[named]).clip(max=0.4),
         "odd, steady": steady * people.oddity[named].clip(0, 0.4),
     }
+
+
+def _belonging(people: Templates) -> Floats:
+    """1 for a person who is as akin to the rest as most are, and 0 for one from another camera."""
+    relative = people.kinship / max(float(middle(people.kinship)), 0.05)
+    return np.interp(relative, [0.3, 0.8], [0, 1])
 
 
 def _same_light(first: Floats, second: Floats) -> Floats:

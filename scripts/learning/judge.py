@@ -19,17 +19,19 @@ BURST = 0
 _RATES = {0.1: (0.5, 0.4), 0.01: (0.6, 1.0), 0.001: (1.0, 0.15)}
 # The share of members to turn away. Where one bad photo can decide, galleries vary more.
 _UNKNOWN_OF_FIVE, _UNKNOWN_OF_FEWER = 0.0065, 0.004
-_UNKNOWN_OF_POORER = 0.04  # for probes far poorer than the gallery. Less would cost every verdict.
+_UNKNOWN_OF_POORER = 0.03  # for probes far poorer than the gallery. Less would cost every verdict.
 # Altered copies are made to be extreme, so they may err this many times as often.
 _STRANGERS_LEEWAY, _MEMBERS_LEEWAY = 1.5, 2.5
-_GALLERIES = 24
+_GALLERIES, _JOINED = 24, 300
 # Of score, for unlucky galleries and cameras unlike these.
-_STRANGERS_MARGIN, _MEMBERS_MARGIN = 0.006, 0.004
+_STRANGERS_MARGIN, _MEMBERS_MARGIN = 0.007, 0.004
 # It is only reported. No term shows a watermark, so allowing for one would raise every level.
 _NEVER_FITTED = "orl/stamped"
 _MOST_PROBES = 100
+# These hold the weights back. With a tenth of the first, a left-out set let in twice the strangers.
+_STRANGERS_RIDGE, _MEMBERS_RIDGE = 0.02, 0.001
 # What a member who is matched counts for. Photos from the wild are the hardest, and the commonest.
-_WORTH = {"lfw": 3, "orl": 1, "ar": 1.5, "yaleb": 0.5, "yale": 0.3, "faces94": 0.2}
+_WORTH = {"lfw": 3, "orl": 2, "ar": 1.5, "yaleb": 0.5, "yale": 0.3, "faces94": 0.2}
 
 
 class Camera(NamedTuple):
@@ -71,6 +73,7 @@ def learn(cameras: list[Camera], parts: int) -> dict[str, object]:
     worth = (
         np.array([_WORTH[family] for family in families]) * (1 + five + lone) * (1 - 0.9 * poorer)
     )
+    worth = worth * [0.1 if shape.startswith("with") else 1 for _, shape in groups]
     # The sets as they are count for more than their altered copies.
     altered = np.array(["/" in camera.name for camera, _ in groups])
     worth = worth * np.where(altered, 0.15, 1)
@@ -109,8 +112,10 @@ def _galleries(cameras: list[Camera]) -> Iterator[tuple[Camera, str, list]]:
     chance = np.random.default_rng(0)
     for camera in cameras:
         others = [each for each in cameras if each.family != camera.family]
+        # Few members fail, so the sets as they are need many galleries to show how few.
+        repeats = 1 if "/" in camera.name else 4
         for people, each in ((n, k) for n in (1, 4, 30) for k in (1, 2, 5, BURST)):
-            count = _GALLERIES * {1: 5, 4: 1, 30: 1}[people]
+            count = _GALLERIES * (5 if people == 1 else 1) * (repeats if each == 5 else 1)
             drawn = [(*_drawn(camera, people, each, chance), None) for _ in range(count)]
             yield camera, f"{people}x{each or 'b'}", drawn
         plain = next(each for each in cameras if each.name == camera.family)
@@ -131,6 +136,12 @@ def _galleries(cameras: list[Camera]) -> Iterator[tuple[Camera, str, list]]:
                 faces += _drawn(others[chance.integers(len(others))], *crowd, chance)[0]
                 drawn.append((faces, probes, truth, 1 if kind == "verify" else None))
             yield camera, f"{kind}x{each}", drawn
+        # A crowd from an easier camera makes a newcomer's photos seem steadier than they are.
+        for other in (each for each in others if "/" not in each.name + camera.name):
+            crowds = (_drawn(other, chance.choice([3, 30]), 5, chance)[0] for _ in range(_JOINED))
+            pairs = ((_drawn(camera, 1, 5, chance), crowd) for crowd in crowds)
+            drawn = [(faces + crowd, *rest, None) for (faces, *rest), crowd in pairs]
+            yield camera, f"with {other.name}x5", drawn
 
 
 def _drawn(
@@ -165,7 +176,7 @@ def _tried(group: int, faces: list, packed, truth, claims: int | None) -> tuple:
     ranked = np.argsort(-scores[:, : judge.claims])[:, np.arange(4) % judge.claims]
     ranked[truth >= 0, -1] = truth[truth >= 0]
     strangers = judge.stranger_terms(probes, best, scores)
-    members = of_members(probes, judge.people, ranked)
+    members, nearest = of_members(probes, judge.people, ranked), scores[rows[:, None], ranked]
     trials = Trials(
         np.full(len(rows), group),
         truth >= 0,
@@ -173,7 +184,7 @@ def _tried(group: int, faces: list, packed, truth, claims: int | None) -> tuple:
         np.full(len(rows), judge.claims),
         scores[rows, best],
         np.stack(list(strangers.values()), axis=1, dtype=np.float32),
-        scores[rows[:, None], ranked],
+        np.where(nearest < judge.people.ceiling, nearest, 1),
         np.stack(np.broadcast_arrays(*members.values()), axis=2, dtype=np.float32),
     )
     return trials, (list(strangers), list(members))
@@ -201,19 +212,21 @@ def _contest(group: np.ndarray, wanted: np.ndarray, barred: np.ndarray, near, wo
     return rows, loss
 
 
-def _minimised(loss, terms: np.ndarray, start: list[float]) -> np.ndarray:
+def _minimised(loss, terms: np.ndarray, start: list[float], ridge: float) -> np.ndarray:
     """`loss` has a weight for each term, the constant first, and perhaps further arguments."""
     extra = len(start) - 1
     units = np.concatenate([[0.05], 0.05 / terms.std(axis=0)[1:].clip(1e-3), [1.0, 2.0][:extra]])
     first = np.concatenate([start[:1], np.zeros(terms.shape[1] - 1), start[1:]])
-    held = np.isin(np.arange(len(units)), np.arange(1, terms.shape[1])) * 1e-3  # A slight ridge.
+    held = np.isin(np.arange(len(units)), np.arange(1, terms.shape[1])) * ridge
 
-    def scaled(steps: np.ndarray) -> tuple[float, np.ndarray]:
-        value, slopes = loss(first + steps * units)
+    def scaled(steps: np.ndarray, slack: float) -> tuple[float, np.ndarray]:
+        value, slopes = loss(first + steps * units, slack)
         return value + held @ steps**2, slopes * units + 2 * held * steps
 
-    found = minimize(scaled, 0 * first, jac=True, method="L-BFGS-B", options={"maxiter": 200})
-    return first + found.x * units
+    steps = 0 * first
+    for slack in (3, 1):  # Looser aims at first lead to a better minimum.
+        steps = minimize(scaled, steps, (slack,), "L-BFGS-B", True, options={"maxiter": 200}).x
+    return first + steps * units
 
 
 def _fit_strangers(trials: Trials, worth: np.ndarray, leeway: np.ndarray) -> np.ndarray:
@@ -225,19 +238,19 @@ def _fit_strangers(trials: Trials, worth: np.ndarray, leeway: np.ndarray) -> np.
     terms, best = trials.stranger_terms[rows], trials.best[rows]
     rarities = {r: np.log(trials.claims[rows] / r, dtype="f4") ** (1 / TAIL_POWER) for r in _RATES}
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+    def loss(weights: np.ndarray, slack: float) -> tuple[float, np.ndarray]:
         *linear, scale, growth = weights.astype(np.float32)
         level, total, slopes = terms @ linear, 0.0, 0 * weights
         scales = np.exp((scale + growth * level).clip(-9, 1))
         for rate, (aim, share) in _RATES.items():
             height = scales * rarities[rate]
-            value, slope = contest(best - level - height, rate * aim * leeway)
+            value, slope = contest(best - level - height, slack * rate * aim * leeway)
             along = [slope @ height, slope @ (height * level)]
             slopes -= share * np.append((slope * (1 + growth * height)) @ terms, along)
             total += share * value
         return total, slopes
 
-    return _minimised(loss, terms, [0.1, -3.0, 0.0])
+    return _minimised(loss, terms, [0.1, -3.0, 0.0], _STRANGERS_RIDGE)
 
 
 def _fit_members(trials: Trials, worth: np.ndarray, aims: np.ndarray) -> np.ndarray:
@@ -245,13 +258,13 @@ def _fit_members(trials: Trials, worth: np.ndarray, aims: np.ndarray) -> np.ndar
     rows, contest = _contest(trials.group, ~trials.member, trials.member, near, worth)
     terms, nearest, each = trials.member_terms[rows], trials.nearest[rows], np.arange(len(rows))
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+    def loss(weights: np.ndarray, slack: float) -> tuple[float, np.ndarray]:
         margins = np.tensordot(terms, weights.astype(np.float32), 1) - nearest
         closest = margins.argmin(axis=1)
-        value, slope = contest(margins[each, closest], aims)
+        value, slope = contest(margins[each, closest], slack * aims)
         return value, slope @ terms[each, closest]
 
-    return _minimised(loss, terms[:, 0], [0.0])
+    return _minimised(loss, terms[:, 0], [0.0], _MEMBERS_RIDGE)
 
 
 def _report(trials: Trials, groups: list, family: str, strangers, members) -> None:

@@ -17,7 +17,7 @@ def test_each_image_keeps_its_own_faces_among_others(pictures, monkeypatch):
     large = np.asarray(Image.fromarray(head).resize((600, 600)))
     contents = [head, b"", np.hstack([head, head[:, ::-1]]), 0 * head, large, head[:, ::-1], b""]
     entries = [Entry(str(at), each) for at, each in enumerate(3 * contents)]
-    cropper = Cropper((32, 40), pictures, every_face=True)
+    cropper = Cropper((32, 40), pictures)
     alone = [next(cropper.crop([entry])) for entry in entries]
     monkeypatch.setattr(batches, "_PHOTOS_PER_BATCH", 5)
     monkeypatch.setattr(cropping, "_PIXELS_PER_TASK", 6 * head.size)

@@ -82,3 +82,38 @@ def test_one_persons_albums_are_a_reference(people, layout):
 def test_files_picked_one_by_one_may_be_called_anything(people):
     write("{a}.png", {"rome": people[3, :1], "oslo": people[4, :1]})
     assert len(eigenfaces.verify(["rome.png", "oslo.png"], people[3, 5])) == 1
+
+
+@pytest.mark.parametrize("layout", NESTED[:2])
+def test_one_group_among_people_stops_too(people, layout):
+    write(layout, {"Smith/ann": people[0], "Smith/bob": people[1]})
+    write("set/{a}/{n}.png", dict(zip(["cy", "di", "ed"], people[2:], strict=False)))
+    assert "ann, bob, cy" in refusal("train", "set")
+    write(
+        layout, {"Smith/ann": people[0, :3].repeat(2, 0), "Smith/bob": people[0, 3:].repeat(2, 0)}
+    )
+    assert set(eigenfaces.read_faces("set")[1]) == {"Smith", "cy", "di", "ed"}
+
+
+def test_a_code_before_different_people_is_no_person(people):
+    write("set/Class5_{a}_{n}.png", {"ann": people[0], "bob": people[1]})
+    assert "ann, bob" in refusal("train", "set")
+    write("one/s5_{a}_{n}.png", {"rome": people[0, :3], "oslo": people[0, 3:]})
+    assert set(eigenfaces.read_faces("one")[1]) == {"s5"}
+
+
+def test_a_cameras_folders_are_no_people(people):
+    write("DCIM/{a}/IMG_000{n}.png", {"101APPLE": people[0], "102APPLE": people[1]})
+    assert "unclear who" in refusal("train", "DCIM")
+
+
+def test_a_reference_that_mixes_people_is_mostly_noticed(public_sets, caplog):
+    folders, noticed = sorted((public_sets / "lfw-photos").iterdir())[:60], []
+    photos = np.array([sorted(each.iterdir())[:4] for each in folders]).reshape(-1, 4, 4)
+    for references in (photos[:, 0], photos[:, :, 0]):
+        caplog.clear()
+        for reference in references:
+            eigenfaces.verify([Image.open(path) for path in reference], reference[0])
+        noticed.append(caplog.text.count("look like different people"))
+    assert noticed[0] <= 1
+    assert noticed[1] >= 8

@@ -226,3 +226,22 @@ def test_enrolling_never_leaves_a_basis_that_cannot_part_its_people(refit):
     assert recognizer.model is before
     recognizer.retrain(method="rlda")
     assert recognizer.enroll(IMAGES[8::4], NAMES[8::4]) == 4
+
+
+def test_the_background_takes_every_path_that_follows_it(orl):
+    ours, others = [orl / "s1", orl / "s2"], [orl / f"s{each}" for each in (3, 4, 5)]
+    run("train", *ours, "--background", *others)
+    assert eigenfaces.describe("eigenfaces.model").people == 2
+    assert eigenfaces.load("eigenfaces.model").model.space.background == 30
+    run("retrain", "--background", *others[:2])
+    assert eigenfaces.load("eigenfaces.model").model.space.background == 20
+    assert "could be for training" in run("train", "--background", *others, status=2).stderr
+
+
+def test_held_out_images_stay_out_of_the_background_unless_named_for_it(orl, caplog):
+    ours, others = [orl / "s1", orl / "s2"], [orl / "s3", orl / "s4"]
+    held = eigenfaces.train(ours, exclude="10.pgm", background=[*ours, *others])
+    assert held.model.space.background == 18
+    aside = eigenfaces.train([*ours, *others], exclude=["s3", "s4"], background=others)
+    assert (aside.info().people, aside.model.space.background) == (2, 20)
+    assert "matches no file" not in caplog.text

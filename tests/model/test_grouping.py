@@ -151,3 +151,11 @@ def test_the_folders_are_private_and_ready_to_train(images, as_photos):
     for folder in ("out", "in", "in/10.png"):
         assert folder in refusal("group", "in", "-o", folder)
     assert snapshot() == before
+
+
+def test_copies_change_no_group(images):
+    faces = [*images[:25], images[100]]
+    resaved = [Image.fromarray(face).resize((70, 85)) for face in faces[:25:2]]
+    once = groups_in(faces)
+    assert groups_in(faces * 2) == once * 2
+    assert rand_index(once[:25] + once[:25:2], groups_in(faces[:25] + resaved)) == 1

@@ -234,7 +234,7 @@ def test_a_clip_enrols_a_few_frames_of_its_person(model, shot):
 
 def test_a_clip_of_two_people_needs_a_photo_of_one(model, shot):
     write("clip.mp4", walk(shot, (30, 1), (21, 1)))
-    with pytest.raises(InputError, match="several faces"):
+    with pytest.raises(InputError, match="several people"):
         model.enroll("clip.mp4", "new")
     assert model.enroll(["clip.mp4", shot((21, 2))], "new") >= 2
     assert model.recognize(shot((30, 1)))[0].verdict != "match"
@@ -285,3 +285,45 @@ def test_a_central_stranger_is_not_enrolled_against_the_evidence(public_sets):
         photo.paste(Image.open(own[6]).crop((60, 40, 190, 210)).resize((104, 136)), (256, 50))
         model.enroll([photo, own[5]], "own")
         assert model.recognize(stranger[0])[0].verdict != "match"
+
+
+@pytest.mark.parametrize("stranger", [21, 24, 30, 33, 36])
+@pytest.mark.parametrize("fade", [5, 20])
+def test_a_match_is_not_passed_on_through_a_dissolve(model, shot, stranger, fade):
+    before, after = shot((1, 3)), shot((stranger, 1))
+    blends = np.linspace(before, after, fade).astype(np.uint8)
+    write("clip.mp4", [before] * 150 + [*blends] + [after] * 30)
+    answers = model.recognize("clip.mp4")
+    assert {each.person for each in answers if each.frame < 150} == {"s1"}
+    assert all(each.verdict != "match" for each in answers if each.frame >= 150 + fade)
+
+
+def test_paths_may_be_quoted_and_must_be_plain_text(model, shot):
+    Image.fromarray(shot((1, 3))).save("a b.png")
+    Path("quoted.txt").write_text('"a b.png"\n')
+    assert records("recognize", "--paths-from", "quoted.txt")[0]["person"] == "s1"
+    Path("wide.txt").write_text("a b.png\n", "utf-16")
+    assert "UTF-8" in refusal("recognize", "--paths-from", "wide.txt")
+
+
+def behind(orl, person, image):
+    """A photo of the person at half the size of a stranger, who is in the middle."""
+    photo = Image.new("L", (440, 300), 60)
+    photo.paste(Image.open(orl / f"s30/{image}.pgm").resize((184, 224)), (128, 30))
+    photo.paste(Image.open(orl / f"s{person}/{image}.pgm"), (10, 40))
+    return np.asarray(photo)
+
+
+def test_a_small_face_that_agrees_is_taken_before_a_large_one(model, shot, orl):
+    photos = [behind(orl, 2, image) for image in (5, 6)]
+    assert model.enroll(photos, "s2") == 2
+    trained = eigenfaces.train([*photos, *(shot((2, at)) for at in range(1, 5))], "s2", detect=True)
+    assert trained.info().images == 6
+    for recognizer in (model, trained):
+        assert recognizer.recognize(shot((30, 5)))[0].verdict == "unknown"
+
+
+def test_a_lone_face_at_the_side_is_skipped_if_it_is_unlike_the_person(model, shot, caplog):
+    Image.fromarray(shot((30, 1))).save("friend.png")
+    assert model.enroll(["friend.png", shot((2, 6))], "s2") == 1
+    assert "Skipped friend.png: its face is unlike" in caplog.text

@@ -7,6 +7,7 @@ from scipy import ndimage
 from scipy.spatial import distance
 from skimage import data
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import normalize
 
 import eigenfaces
@@ -53,10 +54,7 @@ def test_verdicts_keep_their_promises(public_sets, name, preset, least_right):
     assert members["match"] - members["wrong_match"] >= least_right * result.total
 
 
-MISSED = pytest.mark.xfail(strict=True, reason="4 of 388 strangers match s1, which is 1.03%")
-
-
-@pytest.mark.parametrize("preset", ["classic", pytest.param("accurate", marks=MISSED)])
+@pytest.mark.parametrize("preset", PRESETS)
 def test_a_newcomers_camera_does_not_let_strangers_in(public_sets, sample, preset):
     recognizer = eigenfaces.train(public_sets / "lfwcrop-10", preset=preset)
     images, labels = sample
@@ -283,3 +281,14 @@ def test_the_accurate_preset_serves_people_enrolled_later(public_sets):
     recognizer.enroll(images[first & ~early], people[first & ~early], refit=False)
     later = ~first & ~early
     assert recognizer.evaluate(images[later], people[later]).results[0].accuracy >= 0.98
+
+
+def test_the_ceiling_is_the_first_percentile_of_best_scores_left_out(sample):
+    signatures, labels = signatures_of(sample[0][:60], QUICK), sample[1][:60] - 1
+    codes, targets = Signatures.unpacked(signatures).codes, np.eye(6)[labels]
+    ridge = Ridge(0.5, fit_intercept=False)
+    lengths = np.linalg.norm(ridge.fit(codes, targets).coef_, axis=1)
+    scores = cross_val_predict(ridge, codes, targets, cv=len(codes)) / lengths
+    people = Templates.of(Blocks.of(signatures), labels)
+    assert people.ceiling == pytest.approx(scores.max(axis=1).min(), abs=1e-3)
+    assert people.held_out[0] == pytest.approx(scores[:10, 0].mean(), abs=1e-3)
