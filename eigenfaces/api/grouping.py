@@ -13,7 +13,6 @@ from eigenfaces.api import arguments
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.detection.detector import Box
 from eigenfaces.errors import InputError
-from eigenfaces.faces import batches
 from eigenfaces.faces.cropping import Crops
 from eigenfaces.model.grouping import groups_of
 from eigenfaces.model.verification import CROPPER, full_signatures
@@ -80,8 +79,8 @@ def group(
     entries = Finder(Survey(patterns_of(exclude))).probes(photos)
     if folder is not None:
         _claim(folder)
-    done = list(batches.worked(full_signatures, entries, CROPPER))
-    cuts, signed = [crops for _, crops, _ in done], [row for *_, rows in done for row in rows]
+    done = list(CROPPER.worked(full_signatures, entries))
+    cuts, signed = [crops for crops, _ in done], [row for _, rows in done for row in rows]
     owners = np.repeat(np.arange(len(cuts)), [len(crops.faces) for crops in cuts])
     groups = groups_of(Blocks.of(np.stack(signed)), owners) if signed else owners
     answers, numbers, written = [], map(int, groups), Counter[int]()

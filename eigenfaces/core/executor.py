@@ -10,6 +10,7 @@ from functools import partial
 from threading import Lock, Thread, current_thread
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from eigenfaces.core.progress import display
 from eigenfaces.errors import EigenfacesError, LimitError, UsageError
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-# Work that is already on one of these threads starts no more of them.
+# Work that is already on a worker starts no more threads.
 _WORKER_NAME = "eigenfaces-worker"
 _MOST_PROCESSES = 8
 # A new process may run the main script again, so only the command line allows them.
@@ -83,6 +84,11 @@ def on_cluster() -> bool:
     return _cluster.get() is not None
 
 
+def may_travel() -> bool:
+    """Whether work may be pickled and sent to another process."""
+    return on_cluster() or may_start_processes.get()
+
+
 def run(
     work: Callable[[Task], Outcome],
     tasks: Iterable[Task],
@@ -139,6 +145,9 @@ def _as_worker(work: Callable[[Any], Any]) -> None:
         os._exit(1)
 
     _own_work.set(work)
+    current_thread().name = _WORKER_NAME
+    may_start_processes.set(False)
+    display.set(None)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threadpool_limits(1)
     Thread(target=end_with, args=[multiprocessing.parent_process()], daemon=True).start()

@@ -1,9 +1,11 @@
 """From images to faces: decode, then crop or resize."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from itertools import islice
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,14 +18,17 @@ from eigenfaces.errors import InputError
 from eigenfaces.faces.fingerprints import fingerprint_of
 from eigenfaces.faces.spotting import Face, Pictures, Spotter
 from eigenfaces.reading import images, video
-from eigenfaces.reading.entries import Clip, Entry
+from eigenfaces.reading.entries import Clip, Entry, RowSize
 from eigenfaces.reading.images import Picture, Size
+
+Outcome = TypeVar("Outcome")
 
 CAMERA_PIXELS = 640 * 480
 RIVALS = "it shows several faces, and none is clearly the one meant. Crop it to one"
 # From here on even raw pixels outweigh the Python around them, and threads pay.
 _THREADED_PIXELS = 200 * 200
-_PHOTOS_FOR_PROCESSES = 64  # They take longer than a process takes to start.
+# So many take longer than a process takes to start.
+_PHOTOS_FOR_PROCESSES, _CROPS_FOR_PROCESSES = 64, 2000
 _PIXELS_PER_TASK, _PHOTOS_PER_TASK = 1 << 20, 16
 # In a portrait, the main face spans this much of the photo and lies this near its centre. From LFW.
 _PORTRAIT_SPAN, _PORTRAIT_OFFSET = 0.3, 0.1
@@ -66,19 +71,41 @@ class Cropper(Spotter):
 
     def crop(self, entries: list[Entry]) -> Iterator[Crops]:
         """One cut for each entry, in order."""
-        native = first_size(entries) if len(entries) > 1 else None
+        return self._in_batches(self._crop_all, entries, busy=False)
+
+    def worked(
+        self, work: Callable[[Pixels], Iterable[Outcome]], entries: list[Entry]
+    ) -> Iterator[tuple[Crops, list[Outcome]]]:
+        """As `crop`, with what `work` gives for each face. It gets a stack of them at a time."""
+        return self._in_batches(partial(self._work_on, work), entries, busy=True)
+
+    def _in_batches(
+        self,
+        work: Callable[[list[images.Content]], list[Outcome]],
+        entries: list[Entry],
+        busy: bool,
+    ) -> Iterator[Outcome]:
+        pictures = len(entries) > 1 and not isinstance(self.size, RowSize)
+        native = first_size(entries) if pictures else None
         pixels = max(math.prod(native or self.size), math.prod(self.size))
         step = max(1, _PIXELS_PER_TASK // pixels)
         step = min(step, _PHOTOS_PER_TASK) if self.detects else step
         starts = range(0, len(entries), step)
         tasks = ([entry.fetched() for entry in entries[at : at + step]] for at in starts)
         heavy = self.detects or pixels >= _THREADED_PIXELS or any(map(_is_compressed, entries[:1]))
-        long = self.detects and len(entries) >= _PHOTOS_FOR_PROCESSES
-        done = executor.run(
-            self._crop_all, tasks, threads=heavy and len(starts) > 1, processes=long
-        )
-        for cuts in tracked(done, len(starts), "Reading"):
-            yield from cuts
+        least = _PHOTOS_FOR_PROCESSES if self.detects else _CROPS_FOR_PROCESSES
+        threads, long = (busy or heavy) and len(starts) > 1, len(entries) >= least
+        done = executor.run(work, tasks, threads=threads, processes=long and (busy or heavy))
+        for outcomes in tracked(done, len(starts), "Reading"):
+            yield from outcomes
+
+    def _work_on(
+        self, work: Callable[[Pixels], Iterable[Outcome]], contents: list[images.Content]
+    ) -> list[tuple[Crops, list[Outcome]]]:
+        cuts = self._crop_all(contents)
+        faces = [face for cut in cuts for face, _ in cut.faces]
+        outcomes = iter(work(np.stack(faces)) if faces else ())
+        return [(cut, list(islice(outcomes, len(cut.faces)))) for cut in cuts]
 
     def watch(self, clip: Clip, every: float) -> Iterator[tuple[int, float, Crops]]:
         """The number, the time and the cut of a frame for each `every` seconds."""

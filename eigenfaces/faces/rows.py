@@ -1,6 +1,5 @@
 """Rows of a user's own numbers, which stand in for faces: each is a float image, one line high."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -12,22 +11,23 @@ from eigenfaces.faces.cropping import Cropper, Crops
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.faces.fingerprints import fingerprint_of
 from eigenfaces.reading.entries import Entry, RowSize
+from eigenfaces.reading.images import Content
 
 
 class RowTaker(Cropper):
     """Takes rows as they are."""
 
-    def crop(self, entries: list[Entry]) -> Iterator[Crops]:
+    def _crop_all(self, contents: list[Content]) -> list[Crops]:
         blank = fingerprint_of(Image.new("L", (1, 1)))  # So only equal rows are copies.
-        for entry in entries:
-            if length_of(entry) == self.size[0]:
-                yield Crops([(np.atleast_2d(entry.content), None)], self.size, None, blank)  # type: ignore[arg-type]
-            elif isinstance(entry.content, InputError):
-                yield Crops([], problem=str(entry.content).rstrip("."))
+        cuts = []
+        for row in contents:
+            if isinstance(row, np.ndarray) and row.shape == self.size[:1]:
+                cuts.append(Crops([(row[None], None)], self.size, None, blank))
             else:
-                yield Crops(
-                    [], problem=f"it is no row of {self.size[0]:,} numbers, as the rest are"
-                )
+                other = f"it is no row of {self.size[0]:,} numbers, as the rest are"
+                why = str(row).rstrip(".") if isinstance(row, InputError) else other
+                cuts.append(Crops([], problem=why))
+        return cuts
 
 
 def length_of(entry: Entry) -> int:

@@ -44,6 +44,7 @@ class Signatures(NamedTuple):
     novelty: Floats  # for each part in turn, what is unlike any usual look: mostly the camera's
     strangeness: Floats  # the parts' mean squared novelty: about 0.15, and 0.3 for a poor image
     codes: Floats  # of unit length
+    shown: Floats  # 1, or 0 for a blank frame, whose other numbers are 0 too
 
     @classmethod
     def unpacked(cls, packed: Array) -> "Signatures":
@@ -61,6 +62,7 @@ class Signatures(NamedTuple):
             novelty,
             np.vecdot(novelty, novelty) / len(parts),
             unit_rows(np.hstack([part[:, LOOK_LENGTH:] for part in parts], dtype=np.float32)),
+            np.sign(abs(levels).max(axis=1)),
         )
 
 

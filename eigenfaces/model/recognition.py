@@ -15,7 +15,7 @@ from eigenfaces.core.arrays import Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.detection.detector import Box
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.faces import batches, cropping
+from eigenfaces.faces import cropping
 from eigenfaces.faces.cropping import Cropper, Crops
 from eigenfaces.features.signatures import Signatures, signatures
 from eigenfaces.model import tracking
@@ -128,7 +128,11 @@ def recognize(
             rate = false_accept or model.space.recipe.false_accept
             yield from ((run[0], answers) for answers in tracking.followed(frames, rate))
             continue
-        for entry, cut, found in batches.worked(partial(match, _portable(model)), run, cropper):
+        done = cropper.worked(
+            partial(match, _portable(model) if len(run) > 1 or executor.on_cluster() else model),
+            run,
+        )
+        for entry, (cut, found) in zip(run, done, strict=True):
             sizes.update([cut.size] if cut.size else [])
             yield entry, list(_answers(model, entry.source, cut, found))
     if not cropper.detects:
@@ -173,10 +177,11 @@ def _sightings(
 
 
 def _portable(model: Model) -> Model:
-    """The model without its stored faces, if it must travel to a cluster's workers."""
-    if not executor.on_cluster():
+    """The model with only what matching needs, if it may travel to other processes."""
+    if not executor.may_travel():
         return model
-    faces = replace(model.gallery.faces, pixels=Blocks(()), signatures=model.signatures)
+    signed = None if model.gallery.templates else model.signatures
+    faces = replace(model.gallery.faces, pixels=Blocks(()), signatures=signed)
     return replace(model, gallery=replace(model.gallery, faces=faces))
 
 

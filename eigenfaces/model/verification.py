@@ -11,7 +11,6 @@ from eigenfaces.core.arrays import Array, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.progress import log
 from eigenfaces.detection.detector import DEFAULT_SIZE, Box
-from eigenfaces.faces import batches
 from eigenfaces.faces.collecting import FEWEST_REFERENCES
 from eigenfaces.faces.cropping import Cropper
 from eigenfaces.faces.face_set import Faces
@@ -105,7 +104,7 @@ def judge_of(references: Pixels, gallery: Faces | None = None) -> Judge:
 def verify(judge: Judge, entries: list[Entry], false_accept: float) -> Iterator[Verification]:
     """An answer for each face, in input order."""
     judged = partial(_judged, judge, false_accept)
-    for entry, crops, found in batches.worked(judged, entries, CROPPER):
+    for entry, (crops, found) in zip(entries, CROPPER.worked(judged, entries), strict=True):
         if crops.problem:
             yield Verification(entry.source, Sameness.ERROR, error=crops.problem + ".")
         elif not crops.faces:

@@ -89,7 +89,7 @@ class Judge(NamedTuple):
     def _is_no_face(self, probes: Signatures) -> Mask:
         # A gallery of profiles, or of other things, has no likeness for its probes to lack.
         least = min(NO_FACE_LIKENESS, 2 * float(middle(self.people.likeness)) - 10)
-        no_face: Mask = (probes.likeness < least) | ~probes.codes.any(axis=1)
+        no_face: Mask = (probes.likeness < least) | (probes.shown == 0)
         return no_face
 
     @property

@@ -43,7 +43,8 @@ class Templates(NamedTuple):
 
         So what the gallery shares, such as a camera, drops out (Zhang, Yang and Feng 2011).
         """
-        images, sums = np.bincount(labels), sums_by_person(signatures, labels)
+        sums = sums_by_person(signatures, labels)
+        images = sums.shown.clip(1).astype(np.intp)  # A blank would pass for a photo that differs.
         chosen = cohort_of(labels, _MOST_IN_COHORT)
         cohort, owners = Signatures.unpacked(signatures.take(chosen)), labels[chosen]
         each, codes = np.arange(len(chosen)), sums.codes
@@ -57,7 +58,7 @@ class Templates(NamedTuple):
         # Ridge regression's leave-one-out identity gives these with no refit.
         targets = (owners[:, None] == np.arange(len(images))).astype(np.float32)
         scores = (_RIDGE * targets - (targets - shares) / inverse[each, each, None]) / lengths
-        held_out, tried = scores[each, owners], images[owners] > 2
+        held_out, tried = scores[each, owners], (images[owners] > 2) & (cohort.shown > 0)
         trials, bests = np.sort(held_out[tried]), np.sort(scores[tried].max(axis=1))
         squares, everyone = np.vecdot(codes, codes).clip(1e-12), codes.sum(axis=0)
         toward_others = codes @ everyone - squares

@@ -76,6 +76,10 @@ def of_members(probes: Signatures, people: Templates, named: Integers) -> Terms:
     trust *= _belonging(people)[named]
     worst = np.minimum(people.worst_held_out, 0.6 * held_out)
     lopsided = (probes.asymmetry[:, None] - people.asymmetry[named]).clip(0, 0.5)
+    # The gallery's worst holds only for probes like its faces, and not for a new light or a scream.
+    tried = trust * (worst.clip(0.12, 0.35) - 0.12)
+    odder = (probes.oddity[:, None] - people.oddity[named]).clip(0, 0.3)
+    fainter = (people.likeness[named] - probes.likeness[:, None]) / _USUAL_LIKENESS
     likeness = np.minimum(probes.likeness[:, None], people.likeness[named])
     unclear = (likeness.clip(-2, 6) - 6) / _USUAL_LIKENESS
     return {
@@ -86,7 +90,11 @@ def of_members(probes: Signatures, people: Templates, named: Integers) -> Terms:
         "explained": varied * people.explained[named],
         "explained, steady": steady * people.explained[named],
         "held out": varied * held_out.clip(0, 0.6),
-        "worst held out": trust * (worst.clip(0.12, 0.35) - 0.12),
+        "worst held out": tried,
+        "worst held out, odder": tried * odder,
+        "worst held out, more uneven": tried * lopsided,
+        "worst held out, poorer": tried * poorer.clip(0, 0.1),
+        "worst held out, fainter": tried * fainter.clip(0, 1),
         "poorer": varied * poorer.clip(0, 0.2),
         "unclear": unclear,
         "unclear, steady": steady * unclear,

@@ -17,6 +17,7 @@ import placement
 import records
 import sets
 import space
+from trials import Camera
 
 from eigenfaces.core.learned import PACKAGE
 from eigenfaces.features.parts import PARTS
@@ -52,7 +53,7 @@ def main() -> None:
     (PACKAGE / "verdicts/judge.json").write_text(json.dumps(weights, indent=2) + "\n")
 
 
-def _cut(camera: judge.Camera, parts: int) -> judge.Camera:
+def _cut(camera: Camera, parts: int) -> Camera:
     width = width_of(parts)
     bursts = {face: frames[:, :width] for face, frames in camera.bursts.items()}
     return camera._replace(signatures=camera.signatures[:, :width], bursts=bursts)

@@ -18,8 +18,8 @@ from cameras import (
     relit,
     stamped,
 )
-from judge import Camera
 from PIL import Image
+from trials import Camera
 
 import eigenfaces
 from eigenfaces.core.filters import resampled

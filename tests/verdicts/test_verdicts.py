@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import numpy as np
@@ -292,3 +293,24 @@ def test_the_ceiling_is_the_first_percentile_of_best_scores_left_out(sample):
     people = Templates.of(Blocks.of(signatures), labels)
     assert people.ceiling == pytest.approx(scores.max(axis=1).min(), abs=1e-3)
     assert people.held_out[0] == pytest.approx(scores[:10, 0].mean(), abs=1e-3)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_blank_frame_in_the_gallery_lets_no_stranger_in(sample, preset):
+    images, labels = sample
+    known = [images[0], 0 * images[0], *images[10:50:2]], [1, 1, *labels[10:50:2]]
+    strangers = eigenfaces.train(*known, preset).recognize(images[50:])
+    assert shares(strangers)["match"] <= 0.01
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize(
+    ("name", "posed"), [("yaleb", r"A[+-]0(00|05|10)E[+-](00|10)"), ("ar", r"^[15678]\.")]
+)
+def test_members_who_posed_are_not_unknown_in_a_new_light_or_mood(public_sets, name, posed, preset):
+    files = [
+        file for each in sorted((public_sets / name).glob("*/"))[:30] for file in each.iterdir()
+    ]
+    known = [file for file in files if re.search(posed, file.name)]
+    recognizer = eigenfaces.train(known, [file.parent.name for file in known], preset)
+    assert shares(recognizer.recognize(sorted({*files} - {*known})))["unknown"] <= 0.02
