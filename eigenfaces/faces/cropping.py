@@ -60,7 +60,8 @@ class Crops(NamedTuple):
             return False
         centre = np.add(box[:2], np.divide(box[2:], 2)) / self.size
         central = math.dist(centre, (0.5, 0.5)) < _PORTRAIT_OFFSET
-        return central and box.width > _PORTRAIT_SPAN * max(self.size)
+        filling = len(self.faces) == 1 and 2 * box.width > max(self.size)
+        return filling or (central and box.width > _PORTRAIT_SPAN * max(self.size))
 
 
 @dataclass(frozen=True, eq=False)
