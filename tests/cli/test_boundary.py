@@ -99,15 +99,14 @@ def test_ctrl_c_before_the_commit_changes_nothing(trained, monkeypatch):
 def test_rows_are_printed_before_the_last_face_is_matched(
     trained, monkeypatch, output_format, lines
 ):
-    match, batches = Model.match, []
+    match, first = Model.match, eigenfaces.read_faces("faces/p1", "p1")[0]
 
-    def interrupted(*given, **options):
-        batches.append(given)
-        if len(batches) == 2:
+    def interrupted(model, faces, **options):
+        if (faces != first).any():  # Threads may start either batch first.
             raise KeyboardInterrupt
-        return match(*given, **options)
+        return match(model, faces, **options)
 
-    monkeypatch.setattr("eigenfaces.faces.batches._PIXELS_PER_BATCH", 4 * 20 * 24)
+    monkeypatch.setattr("eigenfaces.faces.cropping._PIXELS_PER_TASK", 4 * 20 * 24)
     monkeypatch.setattr(recognize, "_ANSWERS_PER_TABLE", 2)
     monkeypatch.setattr(Model, "match", interrupted)
     result = run("recognize", "faces/p1", "faces/p2", "--format", output_format, status=130)
