@@ -17,6 +17,7 @@ from eigenfaces.core.text import some_of
 from eigenfaces.errors import DamagedImagesError, InputError
 from eigenfaces.faces.cropping import (
     CAMERA_PIXELS,
+    FEWEST_REFERENCES,
     RIVALS,
     Cropper,
     Crops,
@@ -33,8 +34,7 @@ from eigenfaces.reading.images import Size
 _SENSIBLE_PIXELS = 92 * 112
 _PIXELS_PER_BLOCK = 1 << 22
 _FACES_HELD_AT_ONCE = 8192
-# With fewer photos of a person than the first, no face of theirs is doubted.
-FEWEST_REFERENCES, _REFERENCES = 3, 8
+_REFERENCES = 8
 _CLIP_SECONDS = 60
 _UNLIKE = "its face is unlike the person's others. If it is theirs, crop the photo to it"
 _SHOTS = "it may show several people, and none is clearly the one meant. Cut it to one shot"
@@ -169,6 +169,7 @@ def _subjects(
             checked.append((entry, cut, np.arange(start, start + len(cut.faces))))
         start += len(cut.faces)
     sure, doubtful = kept & (not blind), []
+    advice = "" if blind else ", or add a photo of the person alone"
     for entry, cut, places in checked:
         own = np.setdiff1d(np.flatnonzero(sure & (faces.labels == faces.labels[places[0]])), places)
         # Photos with one companion would bear each other out, so those with none come first.
@@ -182,9 +183,7 @@ def _subjects(
             chosen = choose(faces.pixels.take(places), np.array(references), photo)
             kept[places] = np.isin(places, places[chosen])
         if not kept[places].any():
-            why = (RIVALS if photo else _SHOTS) + ", or add a photo of the person alone" * (
-                not blind
-            )
+            why = (RIVALS if photo else _SHOTS) + advice
             doubtful.append((entry, _UNLIKE if photo and len(cut.rivals) == 1 else why))
     return faces.select(np.flatnonzero(kept)), doubtful
 

@@ -25,6 +25,7 @@ Outcome = TypeVar("Outcome")
 
 CAMERA_PIXELS = 640 * 480
 RIVALS = "it shows several faces, and none is clearly the one meant. Crop it to one"
+FEWEST_REFERENCES = 3  # With fewer photos of a person, no face of theirs is doubted.
 # From here on even raw pixels outweigh the Python around them, and threads pay.
 _THREADED_PIXELS = 200 * 200
 # So many take longer than a process takes to start.

@@ -6,7 +6,7 @@ from eigenfaces.core.arrays import Integers
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.linalg import middle, unit_rows
 from eigenfaces.core.progress import log
-from eigenfaces.faces.collecting import FEWEST_REFERENCES
+from eigenfaces.faces.cropping import FEWEST_REFERENCES
 from eigenfaces.model.model import Model
 from eigenfaces.verdicts.judge import Judge
 from eigenfaces.verdicts.templates import sums_by_person

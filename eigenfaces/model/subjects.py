@@ -3,8 +3,7 @@
 import numpy as np
 
 from eigenfaces.core.arrays import Array, Floats, Integers, Pixels
-from eigenfaces.faces.collecting import FEWEST_REFERENCES
-from eigenfaces.faces.cropping import Crops
+from eigenfaces.faces.cropping import FEWEST_REFERENCES, Crops
 from eigenfaces.features.signatures import Signatures
 from eigenfaces.model.tracking import SAME_FACE
 from eigenfaces.model.verification import full_signatures

@@ -11,8 +11,7 @@ from eigenfaces.core.arrays import Array, Pixels
 from eigenfaces.core.blocks import Blocks
 from eigenfaces.core.progress import log
 from eigenfaces.detection.detector import DEFAULT_SIZE, Box
-from eigenfaces.faces.collecting import FEWEST_REFERENCES
-from eigenfaces.faces.cropping import Cropper
+from eigenfaces.faces.cropping import FEWEST_REFERENCES, Cropper
 from eigenfaces.faces.face_set import Faces
 from eigenfaces.faces.spotting import Pictures
 from eigenfaces.features.signatures import FULL, signatures, signed
